@@ -1,0 +1,49 @@
+"""See which compiler pass did what to your program.
+
+with irtui.record("run.irtui"):
+    jax.jit(f)(x)
+
+with irtui.open("run.irtui") as capture:
+    for row in capture.rows():
+        print(row.unit.name, row.name, row.status)
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing` for this would slow every start
+if TYPE_CHECKING:
+    import os
+    from contextlib import AbstractContextManager
+
+    from irtui.store import Capture
+
+__all__ = ["open", "record"]
+
+
+def open(path: str | os.PathLike[str]) -> Capture:
+    """Open a capture, read-only. Raises `irtui.errors.IrtuiError` if it cannot be read."""
+    from pathlib import Path
+
+    from irtui.store import Capture
+
+    return Capture(Path(path))
+
+
+def record(
+    path: str | os.PathLike[str],
+    *,
+    force: bool = False,
+    only: str | None = None,
+    deep: bool | str = False,
+) -> AbstractContextManager[None]:
+    """Record what this process compiles inside a `with` block. The options are the command's.
+
+    A function that was compiled before the block is not compiled again, and so is not recorded.
+    """
+    from pathlib import Path
+
+    from irtui.recording.in_process import record_here
+    from irtui.recording.job import Options
+
+    pattern = None if deep is False else "" if deep is True else deep
+    return record_here(Path(path), force, Options(only=only, deep=pattern))

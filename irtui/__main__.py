@@ -1,0 +1,3 @@
+from irtui.cli.main import main
+
+main()

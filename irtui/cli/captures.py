@@ -1,0 +1,55 @@
+"""Opens the CAPTURE of a command: a capture, or dumps that are first read into a temporary one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from irtui.errors import IrtuiError
+from irtui.store import Capture, is_capture
+
+if TYPE_CHECKING:
+    from irtui.recording.destination import Destination
+    from irtui.recording.job import Job, Options
+
+
+@contextmanager
+def opened(word: str) -> Iterator[Capture]:
+    with ExitStack() as resources:
+        found: object = Path(word)
+        if not (os.path.isfile(word) and os.access(word, os.R_OK) and is_capture(Path(word))):  # noqa: PTH113
+            from irtui.recording.targets import resolve_file
+
+            found = resolve_file(word, resources)
+        yield open_resolved(found, word, resources)
+
+
+def open_resolved(found: object, word: str, resources: ExitStack) -> Capture:
+    if not isinstance(found, Path):
+        from irtui.recording.job import Job, Options
+
+        if not isinstance(found, Job):
+            raise IrtuiError(
+                f"{word} is one file of IR, and has no passes yet. Run some: irtui record {word}"
+            )
+        found = import_now(found, temporary_destination(resources), Options())
+    return resources.enter_context(Capture(found, word))
+
+
+def temporary_destination(resources: ExitStack) -> "Destination":
+    from irtui.recording.destination import Destination
+
+    folder = resources.enter_context(TemporaryDirectory(prefix="irtui-"))
+    return Destination(Path(folder, "capture.irtui"), is_chosen=True)
+
+
+def import_now(job: "Job", destination: "Destination", options: "Options") -> Path:
+    from irtui.recording.progress import Progress
+    from irtui.recording.session import record
+
+    recorded = record(job, destination, options, Progress())
+    if recorded.path is None or recorded.outcome.status:
+        raise KeyboardInterrupt
+    return recorded.path

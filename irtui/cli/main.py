@@ -1,0 +1,106 @@
+"""The entry point. What is not the name of a command is a TARGET to record and view."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from irtui.errors import IrtuiError
+from irtui.terminal import printable
+
+_COMMANDS = (
+    "record",
+    "list",
+    "show",
+    "grep",
+    "blame",
+    "compare",
+    "stats",
+    "export",
+    "bisect",
+    "demo",
+)
+_ERROR_STATUS = 2
+
+
+class _Irtui(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: object,
+    ) -> click.Context:
+        is_ours = not args or args[0] in (*_COMMANDS, "-h", "--help", "--version")
+        make = super().make_context if is_ours else _load("view").make_context
+        return make(info_name, args, parent, **extra)
+
+    def invoke(self, ctx: click.Context) -> object:
+        return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        params = [*_load("view").params, *self.get_params(ctx)]
+        with formatter.section("Options, which go before TARGET"):
+            formatter.write_dl(
+                [record for param in params if (record := param.get_help_record(ctx))]
+            )
+
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage(ctx.command_path, "[OPTIONS] TARGET [ARGS]...")
+        formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...", prefix="   or: ")
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"irtui.cli.{name}").command
+    return command
+
+
+@click.group(
+    cls=_Irtui, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="irtui", message="%(prog)s %(version)s")
+def irtui() -> None:
+    """See which compiler pass did what to your program: XLA, TVM, LLVM and MLIR.
+
+    \b
+      irtui demo                     look around, with no compiler installed
+      irtui train.py --steps 1       run a jax, TVM, Numba or Triton script, and browse its passes
+      irtui -- clang -O2 -c a.c      the same for opt, llc, clang, rustc, mlir-opt or any command
+      irtui -O3 a.ll                 run a pipeline on LLVM IR, HLO or StableHLO
+      irtui build.log                open a log, a dump folder, an archive, or - for stdin
+      irtui gpu-box:run.irtui        open a capture, here or over SSH
+    """
+
+
+def main() -> None:
+    try:
+        status = irtui.main(prog_name="irtui", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = _ERROR_STATUS
+    except (IrtuiError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        hint = " See irtui --help." * isinstance(error, click.UsageError)
+        click.echo(f"irtui: {printable(message)}{hint}", err=True)
+        status = _ERROR_STATUS
+    except (KeyboardInterrupt, click.Abort):
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would complain
+        status = 128 + signal.SIGPIPE
+    except OSError as error:
+        click.echo(
+            printable(f"irtui: {error.filename or 'error'}: {error.strerror or error}"), err=True
+        )
+        status = _ERROR_STATUS
+    sys.exit(status or 0)

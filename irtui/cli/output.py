@@ -1,0 +1,55 @@
+"""Printing: colour on a terminal, and plain text or JSON in a pipe."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from irtui.terminal import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.color import ColorSystem
+
+    from irtui.render.palette import Palette
+
+
+def has_terminal() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def colours() -> "tuple[Palette, ColorSystem] | None":
+    if not has_terminal() or os.environ.get("NO_COLOR"):
+        return None
+    from rich.color import ColorSystem
+
+    from irtui.render.palette import ANSI
+
+    # The terminal's own colours, since nothing tells whether its background is light or dark.
+    return ANSI, ColorSystem.STANDARD
+
+
+def say(message: str) -> None:
+    print(f"irtui: {printable(message)}", file=sys.stderr)
+
+
+def write(text: str) -> None:
+    """Exactly, in a pipe. On a terminal, control characters are made harmless."""
+    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+
+
+def write_json(objects: Iterable[dict[str, Any]]) -> None:
+    sys.stdout.writelines(json.dumps(item) + "\n" for item in objects)
+
+
+def write_lines(lines: Iterable[Sequence[tuple[str, str]]]) -> None:
+    """Each line is pieces of text, with their roles in the palette."""
+    palette, system = colours() or (None, None)
+    for line in lines:
+        pieces = (
+            palette(role).render(one_line(text), color_system=system)
+            if palette and role
+            else one_line(text)
+            for text, role in line
+        )
+        sys.stdout.buffer.write(("".join(pieces).rstrip(" ") + "\n").encode())

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from irtui.cli.output import say
+from irtui.cli.target import Target, TargetCommand
+from irtui.errors import IrtuiError
+
+if TYPE_CHECKING:
+    from irtui.recording.job import Job
+    from irtui.recording.session import Recorded
+
+
+@click.command("record", cls=TargetCommand)
+def command(target: Target) -> int:
+    """Record a TARGET, or import dumps, without opening the viewer.
+
+    It exits with the target's own status.
+    """
+    with ExitStack() as resources:
+        found = target.resolve(resources)
+        if isinstance(found, Path):
+            save_copy(found, target)
+            return 0
+        return record_and_report(found, target).outcome.status
+
+
+def record_and_report(job: Job, target: Target) -> Recorded:
+    from irtui.recording.progress import Progress
+    from irtui.recording.session import record
+
+    recorded = record(job, target.destination(job), target.options, Progress())
+    if recorded.path is None:
+        say(f"nothing was compiled: {recorded.outcome.why_empty}")
+    else:
+        ending = f" ({recorded.outcome.ending})" if recorded.outcome.status else ""
+        say(f"saved {recorded.passes:,} passes to {recorded.path}{ending}")
+    return recorded
+
+
+def save_copy(capture: Path, target: Target) -> None:
+    """Keep a capture that came over SSH, or out of an archive."""
+    import shutil
+
+    from irtui.recording.destination import Destination
+    from irtui.store import Capture
+
+    word = target.words[0]
+    Capture(capture, word).close()
+    if target.output is None or (target.output.exists() and target.output.samefile(capture)):
+        raise IrtuiError(f"{word} is already a capture. To copy it, give another name with -o.")
+    path = Destination(target.output, is_chosen=True, force=target.force).claim()
+    shutil.copyfile(capture, path)
+    say(f"saved {path}")

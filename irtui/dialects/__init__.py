@@ -1,0 +1,25 @@
+"""One module per IR: its lexer, functions, local names, operations and metadata."""
+
+from irtui.dialects.assembly import ASM, PTX
+from irtui.dialects.base import Dialect
+from irtui.dialects.hlo import HLO
+from irtui.dialects.jaxpr import JAXPR
+from irtui.dialects.llvm import LLVM
+from irtui.dialects.mir import MIR
+from irtui.dialects.mlir import MLIR
+from irtui.dialects.numba import NUMBA
+from irtui.dialects.relay import RELAY
+from irtui.dialects.tvmscript import TVMSCRIPT
+
+__all__ = ["DIALECTS", "Dialect", "dialect_of"]
+
+TEXT = Dialect(name="text", suffix=".txt", lexer="text")
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (ASM, HLO, JAXPR, LLVM, MIR, MLIR, NUMBA, PTX, RELAY, TEXT, TVMSCRIPT)
+}
+
+
+def dialect_of(ir: str) -> Dialect:
+    """An IR that this version does not know is still shown, as plain text."""
+    return DIALECTS.get(ir, TEXT)

@@ -1,0 +1,34 @@
+"""JAX's traced programs."""
+
+import re
+
+from pygments.lexer import RegexLexer
+from pygments.token import Keyword, Name, Number, String, Text
+
+from irtui.dialects.base import NUMBER, STRING, Dialect
+
+
+class JaxprLexer(RegexLexer):
+    name = "jaxpr"
+    tokens = {
+        "root": [
+            (r"\s+", Text),
+            (rf"{STRING}|'[^']*'", String),
+            (r"(?:lambda|let|in)\b", Keyword.Declaration),
+            (r"(?<=:)[\w<>]+\[[^\]]*\]", Keyword.Type),
+            (r"(?<= = )\w+", Keyword),
+            (r"\w+(?==)", Name.Attribute),
+            (NUMBER, Number),
+            (r"\w+", Name.Variable),
+            (r".", Text),
+        ]
+    }
+
+
+JAXPR = Dialect(
+    name="jaxpr",
+    suffix=".jaxpr",
+    lexer=JaxprLexer,
+    op=re.compile(r".*? = (\w+)"),
+    tensor=re.compile(r":(?P<dtype>\w+)\[(?P<dims>[\d,]+)\]"),
+)

@@ -1,0 +1,36 @@
+"""Which line of the user's program a line of IR came from."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple, Protocol
+
+# Frames followed from one line, which also ends a cycle in a damaged table.
+DEEPEST_STACK = 100
+
+
+class Location(NamedTuple):
+    path: str
+    line: int
+
+
+class Locator(Protocol):
+    """Resolves lines against the tables of the one snapshot that it was built from."""
+
+    # Matches the part of a line that `frames` reads.
+    REFERENCE: ClassVar[re.Pattern[str]]
+
+    def __init__(self, text: str) -> None: ...
+
+    def frames(self, line: str) -> Iterator[Location]:
+        """Where a line of IR came from, then the callers of that, innermost first."""
+
+
+def is_library(path: str) -> bool:
+    return any(
+        part in path for part in ("/site-packages/", "/dist-packages/", "/usr/include/", "/rustc/")
+    )
+
+
+def users_frame(locator: Locator, line: str) -> Location | None:
+    """The innermost frame that is not in an installed library."""
+    return next((at for at in locator.frames(line) if at.line and not is_library(at.path)), None)

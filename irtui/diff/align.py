@@ -1,0 +1,58 @@
+"""The longest common subsequence of two sequences, in time that suits very long ones."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import chain, compress, count
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+# Below this many cells (n x m), shrinking the problem costs more than solving it.
+_SMALL = 4_000_000
+# Above this many, the exact quadratic search takes over a third of a second, so it is cut in two.
+_HUGE = 10_000_000_000
+
+
+class Match(NamedTuple):
+    """`old[left[k]] == new[right[k]]` for each k. Both lists ascend."""
+
+    left: list[int]
+    right: list[int]
+
+
+def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Match:
+    # Numbering the items makes equality exact; rapidfuzz itself would compare their hashes.
+    number = dict(zip(chain(old, new), count())).__getitem__
+    a, b = list(map(number, old)), list(map(number, new))
+    if len(a) * len(b) <= _SMALL:
+        return _search(a, b)
+    shared = (set(a) & set(b)).__contains__
+    kept_a, kept_b = (list(compress(count(), map(shared, side))) for side in (a, b))
+    left, right = _search(list(filter(shared, a)), list(filter(shared, b)))
+    return Match(list(map(kept_a.__getitem__, left)), list(map(kept_b.__getitem__, right)))
+
+
+def _search(a: list[int], b: list[int], a_start: int = 0, b_start: int = 0) -> Match:
+    if len(a) * len(b) > _HUGE:
+        i, j = _cut(a, b)
+        head = _search(a[:i], b[:j], a_start, b_start)
+        tail = _search(a[i:], b[j:], a_start + i, b_start + j)
+        return Match(head.left + tail.left, head.right + tail.right)
+    left: list[int] = []
+    right: list[int] = []
+    for block in Indel.editops(a, b).as_matching_blocks():
+        left += range(a_start + block.a, a_start + block.a + block.size)
+        right += range(b_start + block.b, b_start + block.b + block.size)
+    return Match(left, right)
+
+
+def _cut(a: list[int], b: list[int]) -> tuple[int, int]:
+    """A point near the middle that a good alignment is likely to pass through."""
+    in_a, in_b, position = Counter(a), Counter(b), dict(zip(b, count()))
+    middle = range(len(a) // 4, 3 * len(a) // 4)
+    unique = [(i, position[a[i]]) for i in middle if in_a[a[i]] == in_b[a[i]] == 1]
+    # An item that has the same rank on both sides has not moved relative to the others.
+    ranks = sorted(j for _, j in unique)
+    in_order = [point for k, point in enumerate(unique) if bisect_left(ranks, point[1]) == k]
+    return in_order[len(in_order) // 2] if in_order else (len(a) // 2, len(b) // 2)

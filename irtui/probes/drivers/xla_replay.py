@@ -1,0 +1,48 @@
+"""Compiles a saved XLA module again: with every kernel's passes printed, or with timers on."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from .xla import compile_program
+
+_PRINTING = (b"-print-changed", b"-print-before-changed", b"-print-module-scope")
+
+
+def main(stem: str, devices: int, mode: str, folder: str) -> None:
+    # On more than one CPU, MLIR's dumps crash XLA, LLVM's interleave, and times do not add up.
+    if not hasattr(os, "sched_setaffinity"):
+        sys.exit("this system cannot pin a process to one CPU")
+    allowed = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {allowed[-1]})
+    from jaxlib import xla_client
+
+    with open(stem + ".program", "rb") as program, open(stem + ".options", "rb") as saved:
+        module, serialized = program.read(), saved.read()
+    flags = _PRINTING if mode == "deep" else (b"-time-passes",)
+    options = xla_client.CompileOptions.ParseFromString(serialized + _backend_options(flags))
+    overrides = {
+        key: value for key, value in options.env_option_overrides if not key.startswith("xla_dump")
+    }
+    debug = options.executable_build_options.debug_options
+    debug.xla_dump_to, debug.xla_dump_hlo_pass_re = folder if mode == "deep" else "", ""
+    if mode == "deep":
+        overrides.update(xla_dump_to=folder, xla_dump_emitter_re="mlir-fusion|llvm")
+    options.env_option_overrides = list(overrides.items())
+
+    client = xla_client.make_cpu_client(num_devices=devices)
+    start = time.perf_counter()
+    compile_program(client, module, options)
+    print(f"irtui total: {time.perf_counter() - start}", file=sys.stderr)
+
+
+def _backend_options(flags: tuple[bytes, ...]) -> bytes:
+    """No binding sets xla_backend_extra_options, but protobuf merges a message that is appended."""
+
+    def field(tag: bytes, body: bytes) -> bytes:
+        return tag + bytes([len(body)]) + body  # one byte of length is enough below 128
+
+    entries = b"".join(field(b"\xa2\x1f", field(b"\n", flag)) for flag in flags)
+    return field(b"\x1a", field(b"\x1a", entries))

@@ -1,0 +1,16 @@
+"""LLVM's printing flags, for llvmlite and for compiler commands alike."""
+
+# Nine times the cost of a plain run, where printing around every pass is a hundred and fifty.
+CHANGES = (
+    "-print-changed",
+    "-print-before-changed",
+    "-print-loop-func-scope",
+    "-print-pass-numbers",
+)
+
+# These passes may delete their loop, after which LLVM prints nothing. Printing the input of each
+# doubles the cost, and tells consecutive ones apart.
+LOOP_INPUTS = "-print-before=loop-deletion,loop-unroll-full,simple-loop-unswitch"
+
+# The other analyses report on every instruction count and stack frame.
+REMARKS = ("-pass-remarks=.*", "-pass-remarks-missed=.*", "-pass-remarks-analysis=loop-|slp-")

@@ -1,0 +1,65 @@
+"""The code that TVM generates. Each back end is a global function that can be replaced."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from .. import spool
+from ..llvm_flags import CHANGES
+from ..native_stderr import native_stderr_to
+from .recorder import Recorder
+
+# For each back end: the format to ask it for, and the dialect of that.
+_BACK_ENDS = {
+    "llvm": ("ll", "llvm"),
+    "c": ("", "text"),
+    "cuda": ("", "text"),
+    "metal": ("", "text"),
+    "opencl": ("", "text"),
+    "webgpu": ("", "text"),
+    "nvptx": ("ptx", "ptx"),
+}
+_one_log_at_a_time = threading.Lock()
+
+
+def install(tvm: ModuleType, recorder: Recorder) -> None:
+    register = getattr(tvm, "register_global_func", None) or tvm.register_func
+    for kind in _BACK_ENDS:
+        name = f"target.build.{kind}"
+        if real := tvm.get_global_func(name, allow_missing=True):
+            register(name, partial(_build, tvm, recorder, kind, real), override=True)
+
+
+def _build(
+    tvm: ModuleType,
+    recorder: Recorder,
+    kind: str,
+    real: Callable[..., Any],
+    module: Any,
+    target: Any,
+) -> Any:
+    built = real(module, target)
+    # What a pass builds for itself, to fold constants, is not worth printing.
+    if spool.is_recording() and not recorder.depth:
+        with spool.guard("the code that TVM generated was not recorded"):
+            form, ir = _BACK_ENDS[kind]
+            source = (getattr(built, "inspect_source", None) or built.get_source)(form)
+            names = " ".join(str(variable.name_hint) for variable in module.functions)
+            is_deep = kind == "llvm" and spool.matches("deep", names)
+            log = _log_llvm_passes(tvm, real, module, target) if is_deep else None
+            recorder.report("tvm-code", module, target=kind, ir=ir, text=str(source), log=log)
+    return built
+
+
+def _log_llvm_passes(tvm: ModuleType, build: Callable[..., Any], module: Any, target: Any) -> str:
+    """Build a copy to throw away. The flags stay with it, and would print when it was run."""
+    config = dict(target.export())
+    config["cl-opt"] = [*config.get("cl-opt", []), *CHANGES[:3]]
+    path = spool.new_path(".log")
+    with _one_log_at_a_time, native_stderr_to(path):
+        build(module, tvm.target.Target(config))
+    return path

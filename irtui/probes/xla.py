@@ -1,0 +1,193 @@
+"""XLA, through jax. Each compile gets dump options and a folder of its own.
+
+Options go on the compile and not in XLA_FLAGS, which scripts overwrite, and where a flag that this
+version does not know would kill the process.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from . import spool
+from .imports import after_import
+from .patching import FOLDER, wrap
+
+_DUMP_OPTIONS = {
+    "xla_dump_hlo_pass_re": ".+",  # ".*" would skip the passes that claim to change nothing
+    "xla_dump_hlo_as_text": True,
+    "xla_dump_hlo_module_re": ".*",
+    "xla_dump_hlo_pipeline_re": ".*",
+    "xla_dump_max_hlo_modules": -1,
+    "xla_dump_include_timestamp": False,
+}
+# Not every version has these.
+_OPTIONAL = {"xla_dump_emitter_re": "llvm", "xla_dump_large_constants": False}
+_UNKNOWN_OPTION = "No such compile option"
+# Constants with more elements than this are left out of the StableHLO.
+_LARGE_CONSTANT = 64
+# Modules that were lowered and may yet be compiled.
+_REMEMBERED = 256
+
+
+class _Origin(NamedTuple):
+    module: Any  # held, so that its id is not reused
+    jaxpr: Any
+    internal: bool
+
+
+_origins: OrderedDict[int, _Origin] = OrderedDict()
+_options = {**_DUMP_OPTIONS, **_OPTIONAL}
+
+
+def install(compiler: ModuleType) -> None:
+    names = [n for n in ("backend_compile_and_load", "backend_compile") if hasattr(compiler, n)]
+    if not names:
+        dump_through_flags()
+        return
+    for name in names:
+        wrap(compiler, name, _compile)
+    with spool.guard("modules from jax's persistent cache may be missing"):
+        # A hit runs no pass, and what is compiled with dump options is not for keeping.
+        wrap(compiler, "_cache_read", lambda *args, **kwargs: (None, None))
+        wrap(compiler, "_cache_write", lambda *args, **kwargs: None)
+    after_import("jax._src.interpreters.mlir", _watch_lowering)
+
+
+def dump_through_flags() -> None:
+    """For a front end with no function to wrap. It works unless the script replaces XLA_FLAGS."""
+    flags = os.environ.get("XLA_FLAGS", "")
+    if flags and not flags.lstrip().startswith("-"):
+        spool.emit("note", text="XLA_FLAGS names a file, so irtui could not ask XLA for dumps.")
+        return
+    folder = spool.new_path()
+    os.mkdir(folder)
+    spool.emit("xla-flags", folder=folder)
+    ours = f'--xla_dump_to="{folder}" --xla_dump_hlo_pass_re=.+ --xla_dump_hlo_as_text'
+    os.environ["XLA_FLAGS"] = f"{flags} {ours}"
+
+
+def _watch_lowering(mlir: ModuleType) -> None:
+    with spool.guard("there are no jaxprs, and jax's own modules are listed with yours"):
+        # Otherwise jax would take the probe for user code, and put it in the module's locations.
+        sys.modules["jax._src.source_info_util"].register_exclusion(FOLDER)
+        wrap(mlir, "lower_jaxpr_to_module", _lower)
+
+
+def _lower(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    result = lower(*args, **kwargs)
+    with spool.guard("a module lacks its jaxpr"):
+        jaxpr = kwargs["jaxpr"] if "jaxpr" in kwargs else args[1]
+        info = getattr(jaxpr, "jaxpr", jaxpr).debug_info
+        place = ((info and info.func_src_info) or "").partition(" at ")[2]
+        library = os.path.dirname(sys.modules["jax"].__file__ or "") + os.sep
+        # The module's name would mislead: an eager `x + 1` and a user's `add` are both jit_add.
+        internal = place.startswith(library) or not place
+        _origins[id(result.module)] = _Origin(result.module, str(jaxpr), internal)
+        if len(_origins) > _REMEMBERED:
+            _origins.popitem(last=False)
+    return result
+
+
+def _compile(real: Callable[..., Any], backend: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
+    run = partial(real, backend, module, *args, **kwargs)
+    dumping = None
+    with spool.guard("an XLA module was not recorded"):
+        name = str(module.operation.attributes["sym_name"]).strip('"')
+        origin = _origins.pop(id(module), None)
+        options = next(a for a in (*args, *kwargs.values()) if hasattr(a, "env_option_overrides"))
+        is_nested = options.executable_build_options.debug_options.xla_dump_to.startswith(
+            spool.settings["folder"]
+        )
+        if spool.is_wanted(name) and not is_nested:
+            stages = [("jaxpr", origin.jaxpr)] if origin else []
+            stages.append(("mlir", _print(module)))
+            internal = bool(origin and origin.internal)
+            folder = announce(name, stages, internal, backend, options, partial(_bytecode, module))
+            dumping = partial(compile_with_dumps, run, options, folder)
+    return (dumping or run)()
+
+
+def announce(
+    name: str,
+    stages: list[tuple[str, str]],
+    internal: bool,
+    backend: Any,
+    options: Any,
+    program: Callable[[], bytes],
+) -> str:
+    """Tell irtui of a compile, and of what came before HLO. Returns the folder to dump in."""
+    folder = spool.new_path()
+    os.mkdir(folder)
+    if options.executable_build_options.debug_options.xla_dump_to or "xla_dump_to" in dict(
+        options.env_option_overrides
+    ):
+        spool.emit("warning", text="The script's own XLA dumps went to the capture instead.")
+    replay = None
+    wants_replay = spool.settings.get("deep") is not None or spool.settings.get("time")
+    if wants_replay and backend.platform != "cpu":
+        spool.emit(
+            "warning", text=f"--deep and --time need XLA's CPU back end, not {backend.platform}."
+        )
+    elif wants_replay and not internal:
+        replay = {"python": sys.executable, "devices": backend.device_count(), "stem": folder}
+        for suffix, data in ((".program", program()), (".options", options.SerializeAsString())):
+            with open(folder + suffix, "wb") as file:
+                file.write(data)
+    spool.emit("xla", folder=folder, name=name, internal=internal, stages=stages, replay=replay)
+    return folder
+
+
+def compile_with_dumps(run: Callable[[], Any], options: Any, folder: str) -> Any:
+    error = None
+    try:
+        while True:
+            try:
+                with dumping_to(folder, options):
+                    return run()
+            except Exception as raised:
+                unknown = [name for name in _options if name in str(raised)]
+                if _UNKNOWN_OPTION not in str(raised) or not unknown:
+                    raise
+                _options.pop(unknown[0], None)
+    except BaseException as raised:
+        error = spool.describe(raised)
+        raise
+    finally:
+        spool.emit("xla-end", folder=folder, error=error)
+
+
+@contextmanager
+def dumping_to(folder: str, options: Any) -> Iterator[None]:
+    debug = options.executable_build_options.debug_options
+    saved = debug.xla_dump_to, options.env_option_overrides
+    debug.xla_dump_to = folder
+    overrides = {**dict(saved[1]), **_options, "xla_dump_to": folder}
+    if disabled := spool.settings.get("xla_disabled"):  # by a bisection
+        theirs = overrides.get("xla_disable_hlo_passes") or debug.xla_disable_hlo_passes
+        overrides["xla_disable_hlo_passes"] = ",".join(filter(None, [theirs, *disabled]))
+    if spool.settings.get("xla_level") is not None:
+        overrides["xla_backend_optimization_level"] = spool.settings["xla_level"]
+    options.env_option_overrides = list(overrides.items())
+    try:
+        yield
+    finally:
+        debug.xla_dump_to, options.env_option_overrides = saved
+
+
+def _print(module: Any) -> str:
+    text: str = module.operation.get_asm(
+        enable_debug_info=True, large_elements_limit=_LARGE_CONSTANT
+    )
+    return text
+
+
+def _bytecode(module: Any) -> bytes:
+    data: bytes = sys.modules["jax._src.interpreters.mlir"].module_to_bytecode(module)
+    return data

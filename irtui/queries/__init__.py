@@ -1,0 +1,1 @@
+"""Questions about a capture, answered once for both the viewer and the commands."""

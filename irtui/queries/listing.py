@@ -1,0 +1,90 @@
+"""Which rows are listed by default, in what order, and how they look as JSON."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from irtui.model import NO_OPS, Kind, Row, Status, Unit
+from irtui.store import Capture
+
+EFFECTIVE = tuple(status for status in Status if status not in NO_OPS)
+
+
+def is_listed(row: Row) -> bool:
+    """No-ops are not, nor are the groups and parts of passes whose changes other rows show."""
+    return row.status not in NO_OPS and (row.kind is Kind.PASS or not row.spans)
+
+
+def hides_internal(units: Iterable[Unit]) -> bool:
+    """A library's units are left out, unless they are all that there is."""
+    return not all(unit.internal for unit in units)
+
+
+def unit_order(units: Iterable[Unit]) -> list[Unit]:
+    """The user's units first, each followed by those below it."""
+
+    def path(unit: Unit | None) -> list[tuple[bool, int]]:
+        steps = []
+        while unit:
+            steps.append((unit.internal, unit.id))
+            unit = unit.parent
+        return steps[::-1]
+
+    return sorted(units, key=path)
+
+
+def listed_rows(capture: Capture, everything: bool = False) -> list[Row]:
+    rows = list(
+        capture.rows() if everything else filter(is_listed, capture.rows(statuses=EFFECTIVE))
+    )
+    units = capture.units()
+    if not everything and hides_internal(units):
+        rows = [row for row in rows if not row.unit.internal or _ended_the_run(row, capture)]
+    rank = {unit: index for index, unit in enumerate(unit_order(units))}
+    return sorted(rows, key=lambda row: rank[row.unit])
+
+
+def _ended_the_run(row: Row, capture: Capture) -> bool:
+    return row.status is Status.FAILED and row == fatal_failure(capture)
+
+
+def fatal_failure(capture: Capture) -> Row | None:
+    """The failure to look at first: the last one, unless it is one that a library expected."""
+    failures = list(capture.rows(statuses=[Status.FAILED]))
+    if capture.ending == "finished":
+        failures = [row for row in failures if not row.unit.internal]
+    return failures[-1] if failures else None
+
+
+def opening_row(rows: Iterable[Row]) -> Row | None:
+    """The first pass that changed the user's code, or the nearest thing to that."""
+    return min(
+        rows,
+        key=lambda row: (
+            row.unit.internal,
+            row.kind is not Kind.PASS,
+            row.status is not Status.CHANGED,
+        ),
+        default=None,
+    )
+
+
+def as_json(row: Row) -> dict[str, Any]:
+    return {
+        "id": row.id,
+        "unit": row.unit.name,
+        "ir": row.ir,
+        "kind": row.kind,
+        "pipeline": row.pipeline,
+        "name": row.name,
+        "scope": row.scope,
+        "status": row.status,
+        "added": row.added,
+        "removed": row.removed,
+        "moved": row.moved,
+        "seconds": row.seconds,
+        "unit_id": row.unit.id,
+        "parent_unit_id": row.unit.parent and row.unit.parent.id,
+        "internal": row.unit.internal,
+        "spans": row.spans,
+        "note": row.note,
+    }

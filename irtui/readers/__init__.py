@@ -1,0 +1,1 @@
+"""One module per output format: a compiler's text or files in, runs out."""

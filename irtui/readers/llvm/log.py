@@ -1,0 +1,268 @@
+"""Turns the banners and dumps of an LLVM log into runs."""
+
+import re
+from collections.abc import Callable
+from pathlib import PurePath
+
+from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
+from irtui.readers.llvm.banners import Banner, Event, functions_in, is_loop, parse_banner
+from irtui.readers.llvm.dumps import Dump, Form, split_body
+from irtui.readers.llvm.messages import Messages
+from irtui.readers.llvm.state import Before, ModuleState, pipeline_of
+from irtui.readers.notes import AFTER_ONLY, CUT_OFF, GARBLED, NO_AFTER, NO_BEFORE
+
+_SELECTS_INSTRUCTIONS = re.compile(r"Instruction Selection|IRTranslator")
+_OPENS_A_PIPELINE = re.compile(r"Annotation2Metadata|MemProfRemoveInfo|Pre-ISel Intrinsic")
+_IS_LOOP_PASS = re.compile(r"Loop|LICM|IndVar")
+_NEW_STYLE_NAME = re.compile(r"[\w:]+(?:<.*>)?")
+
+_INVALIDATED = "This run deleted what it ran on, so LLVM printed no IR for it."
+_FUNCTION_DUMPS = (
+    "LLVM prints only the function that a pass ran on. Declarations and metadata that such a pass "
+    "adds first appear in the next module dump."
+)
+_CODE_GENERATION = (
+    "With -print-changed, the code generator reports its machine passes, but not the IR passes "
+    "that precede instruction selection."
+)
+
+
+class LlvmLog:
+    def __init__(
+        self,
+        sink: Sink,
+        title: str,
+        *,
+        unit: Unit | None = None,
+        forward: Callable[[str], None] | None = None,
+        forward_remarks: bool = False,
+    ) -> None:
+        """Runs go to `unit`, or else to a unit per module. `forward` gets what is not a dump."""
+        self._sink = sink
+        self._title = title
+        self._is_one_unit = unit is not None
+        self._forward = forward
+        self._forward_remarks = forward_remarks
+        self._state = ModuleState(sink, unit or Unit(title))
+        self._messages = Messages()
+        self._reports_changes = False  # whether this is -print-changed, which accounts for all runs
+        self._opening: tuple[Banner, Dump | None] | None = None  # a Before that awaits its After
+        self._function: str | None = None  # the last one named
+        self._first_pass: str | None = None
+        self._pass_names: set[str] = set()
+        self._last_run: Run | None = None
+        self._last_body: tuple[str, Dump | None] = ("", None)
+
+    @property
+    def unit(self) -> Unit:
+        return self._state.unit
+
+    def handle(self, line: str, body: str, is_last: bool = False) -> None:
+        banner = parse_banner(line) if line else Banner(Event.IGNORE)
+        if banner is None:
+            self._sink.note(GARBLED)
+            self._state.forget()
+            self._opening = None
+            return
+        dump, other = self._read_body(banner, body, is_last) if banner.has_dump else (None, body)
+        self._dispatch(banner, dump)
+        if other and (text := self._messages.read(other, self._forward_remarks)) and self._forward:
+            self._forward(text)
+
+    def resume(self, text: str) -> None:
+        """Another reader has told the unit's story, and it ends at this module."""
+        self._state.started = True
+        if dump := split_body(text)[0]:
+            self._state.remember(dump, None, changed=False)
+
+    def observe(self, text: str) -> None:
+        """The whole module, from some source other than the log."""
+        if dump := split_body(text)[0]:
+            self._state.observe(dump)
+
+    def close(self, error: str | None = None) -> None:
+        """`error` says how the compiler ended, if badly. The reader can then take another log."""
+        messages, opening = self._messages, self._opening
+        self._opening = None
+        culprit = (messages.running if error else None) or messages.crashed_in()
+        if opening and not self._reports_changes and (error or culprit):
+            culprit = opening[0].name, opening[0].scope
+        report = "\n".join(filter(None, [error, messages.report()])) or "The compiler crashed here."
+        if (name := messages.verifier_blames()) and self._last_run and self._last_run.name == name:
+            self._last_run.status, self._last_run.note = Status.FAILED, report
+            self._sink.add(self._last_run)
+        elif culprit:
+            banner = Banner(Event.CRASH, *culprit)
+            given = opening[1] if opening and opening[0].name == banner.name else None
+            before = given.snapshot if given else self._current(banner)
+            self._add(banner, given, before, None, Status.FAILED, report)
+        elif opening:
+            self._leave_unanswered(*opening)
+        messages.end_run()
+
+    def _read_body(self, banner: Banner, body: str, is_last: bool) -> tuple[Dump | None, str]:
+        if body == self._last_body[0] and not banner.glued:
+            return self._last_body[1], ""
+        dump, other = split_body(banner.glued + body)
+        if is_last and (dump is None or dump.lacks_its_tables()) and not other.strip():
+            self._sink.note(CUT_OFF)
+            return None, ""
+        if dump and dump.form is Form.FUNCTIONS and (named := functions_in(banner.scope)):
+            if not set(named) & set(dump.functions) and all(map(str.isidentifier, named)):
+                self._sink.note(GARBLED)
+                return None, other
+        previous = self._last_body[1]
+        if dump and previous and dump.snapshot == previous.snapshot:
+            dump = previous
+        self._last_body = "" if other or banner.glued else body, dump
+        return dump, other
+
+    def _dispatch(self, banner: Banner, dump: Dump | None) -> None:
+        event = banner.event
+        if event is Event.IGNORE:
+            return
+        if (
+            self._reports_changes
+            and banner.is_comment
+            and event in (Event.AFTER, Event.INVALIDATED)
+        ):
+            return  # -print-after repeats what -print-changed is about to say
+        if event in (Event.START, Event.NO_CHANGE):
+            self._reports_changes = True
+        opening, self._opening = self._opening, None
+        is_answered = opening and opening[0].name == banner.name and event is not Event.BEFORE
+        if opening and not is_answered:
+            self._leave_unanswered(*opening)
+        if self._begins_a_compilation(banner, dump):
+            self._state = ModuleState(self._sink, Unit(self._title))
+            self._first_pass, self._pass_names = None, set()
+        self._first_pass = self._first_pass or banner.name
+        self._locate(banner, dump)
+
+        if event in (Event.START, Event.BEFORE, Event.CRASH):
+            # This wrapper's dumps come after those of the passes that it ran.
+            if dump and not (self._reports_changes and banner.name == "CoroConditionalWrapper"):
+                self._state.observe(dump)
+            if event is Event.START:
+                self._state.machine.clear()
+            else:
+                self._opening = banner, dump
+        elif event is Event.NO_CHANGE:
+            current = self._current(banner)
+            self._add(banner, None, current, current, Status.UNCHANGED)
+        elif event is Event.INVALIDATED:
+            self._invalidated(banner, opening[1] if opening and is_answered else None)
+        else:
+            self._after(banner, opening[1] if opening and is_answered else None, dump)
+
+    def _begins_a_compilation(self, banner: Banner, dump: Dump | None) -> bool:
+        if self._is_one_unit or not self._state.started:
+            return False
+        name = dump.module_name if dump else None
+        if banner.event is Event.START or (name and self._state.module_name not in (None, name)):
+            return True
+        was_seen = banner.name in self._pass_names
+        return (
+            was_seen
+            and banner.name == self._first_pass
+            and bool(_OPENS_A_PIPELINE.match(banner.name))
+        )
+
+    def _locate(self, banner: Banner, dump: Dump | None) -> None:
+        """Note the function that is being compiled, and name the unit while that is possible."""
+        named = functions_in(banner.scope)
+        if not named and dump and dump.form in (Form.FUNCTIONS, Form.MACHINE):
+            named = list(dump.functions)
+        if named:
+            self._function = named[0] if len(named) == 1 else None
+        if dump and not self._state.started and not self._is_one_unit:
+            self.unit.name = PurePath(dump.module_name or self._title).name or self._title
+
+    def _current(self, banner: Banner) -> Snapshot | None:
+        if self._is_machine_pass(banner):
+            return self._state.machine.get(banner.scope or "")
+        if is_loop(banner.scope):
+            return self._state.current([self._function]) if self._function else None
+        return self._state.current(functions_in(banner.scope))
+
+    def _is_machine_pass(self, banner: Banner) -> bool:
+        is_legacy = banner.scope is not None and not _NEW_STYLE_NAME.fullmatch(banner.name)
+        return banner.scope in self._state.machine or (is_legacy and self._reports_changes)
+
+    def _after(self, banner: Banner, given: Dump | None, dump: Dump | None) -> None:
+        if dump is None:
+            before = given.snapshot if given else None
+            self._add(banner, given, before, None, Status.UNKNOWN, NO_AFTER)
+            if banner.scope:
+                self._state.forget()
+            return
+        is_same_form = given is not None and given.form is dump.form
+        before, doubt = (
+            Before(given.snapshot) if given and is_same_form else self._infer(banner, dump)
+        )
+        changed = before != dump.snapshot
+        status = Status.UNKNOWN if doubt else None
+        self._add(banner, dump, before, dump.snapshot, status, doubt)
+        self._state.remember(dump, self._function, changed)
+
+    def _infer(self, banner: Banner, dump: Dump) -> Before:
+        if dump.form is Form.MACHINE:
+            if self._reports_changes:
+                self._sink.note(_CODE_GENERATION)
+            if _SELECTS_INSTRUCTIONS.search(banner.name):
+                return Before(None, NO_BEFORE)
+        elif not self._reports_changes:
+            self._sink.note(AFTER_ONLY)
+        before = self._state.before(dump, self._function)
+        # A log of one pass alone (-print-after=X) has left out all that ran between its dumps.
+        is_partial = self._pass_names == {banner.name} and not self._reports_changes
+        if before.snapshot is None or (is_partial and before.snapshot != dump.snapshot):
+            return Before(None, NO_BEFORE)
+        return before
+
+    def _invalidated(self, banner: Banner, given: Dump | None) -> None:
+        running = self._messages.running
+        scope = banner.scope or (running[1] if running and running[0] == banner.name else None)
+        named = functions_in(scope)
+        in_last_function = is_loop(scope) or (scope is None and _IS_LOOP_PASS.search(banner.name))
+        function = named[0] if len(named) == 1 else self._function if in_last_function else None
+        banner = banner._replace(scope=scope or function)
+        before = given.snapshot if given else None
+        self._state.miss(
+            function, self._add(banner, None, before, None, Status.UNKNOWN, _INVALIDATED)
+        )
+
+    def _leave_unanswered(self, banner: Banner, dump: Dump | None) -> None:
+        """In a log that prints only before passes, a run's after is the next dump of its code."""
+        if self._reports_changes or dump is None:
+            return
+        run = self._add(banner, dump, dump.snapshot, None, Status.UNKNOWN, NO_AFTER)
+        self._state.await_after(run, dump, self._function)
+
+    def _add(
+        self,
+        banner: Banner,
+        dump: Dump | None,
+        before: Snapshot | None,
+        after: Snapshot | None,
+        status: Status | None,
+        note: str | None = None,
+    ) -> Run:
+        is_machine = dump.form is Form.MACHINE if dump else self._is_machine_pass(banner)
+        scope = banner.scope
+        if scope is None and dump and dump.form is not Form.MODULE:
+            scope = ", ".join(dump.functions) or self._function
+        elif scope and not is_loop(scope):
+            scope = ", ".join(functions_in(scope)) or None
+        if dump and dump.form is Form.FUNCTIONS:
+            self._sink.note(_FUNCTION_DUMPS)
+        ir = "mir" if is_machine else "llvm"
+        run = Run(
+            self.unit, banner.name, ir, before, after, Kind.PASS, pipeline_of(ir), scope, status
+        )
+        run.spans = self._reports_changes and banner.name == "CoroConditionalWrapper"
+        run.note = "\n".join(filter(None, [note, self._messages.end_run()])) or None
+        self._pass_names.add(banner.name)
+        self._state.add(run)
+        self._last_run = run
+        return run

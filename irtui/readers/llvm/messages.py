@@ -1,0 +1,72 @@
+"""What LLVM writes between dumps: which pass is running, remarks, and reports of a crash."""
+
+import re
+from collections import deque
+
+from irtui.readers.llvm.banners import split_scope
+
+_RUNNING = re.compile(r"^ Running pass \d+ (.*)\n", re.M)
+# With the include stack that clang prints above it, and the source excerpt below.
+_REMARK = re.compile(
+    r"^(?:In file included from .*\n)*((?:.*: )?remark: .*)\n(?: *\d* \|.*\n|.*\n[ ~]*\^[ ~]*\n)*",
+    re.M,
+)
+BISECT_NUMBER = "-opt-bisect-limit counts this run as number "
+_BISECT = re.compile(r"^BISECT: (NOT )?running pass \((\d+)\).*\n", re.M)
+_CRASHED_IN = re.compile(r"""Running pass ["'](.+?)["'] on (\w+) ["']@?(.*?)["']""")
+_BROKE = re.compile(r'LLVM ERROR: Broken \w+ found after pass "(.+)"')
+_LINES_KEPT = 60
+_LINES_IN_REPORT = 12
+
+
+class Messages:
+    def __init__(self) -> None:
+        self.running: tuple[str, str | None] | None = None  # name and scope, until it ends
+        self._remarks: list[str] = []
+        self._recent: deque[str] = deque(maxlen=_LINES_KEPT)
+
+    def read(self, text: str, keep_remarks: bool) -> str:
+        """Take what concerns passes from `text`. The rest is for the user to see."""
+        if " Running pass " in text:
+            *pieces, rest = _RUNNING.split(text)
+            if pieces:
+                self.running = split_scope(pieces[-1])
+                text = "".join([*pieces[::2], rest])
+        if "BISECT: " in text:
+            self._remarks += (
+                f"{BISECT_NUMBER}{n}" for skipped, n in _BISECT.findall(text) if not skipped
+            )
+            text = _BISECT.sub("", text)
+        if "remark: " in text:
+            self._remarks += _REMARK.findall(text)
+            text = text if keep_remarks else _REMARK.sub("", text)
+        if text.isspace():
+            return ""
+        if text and len(self._recent) < _LINES_KEPT:
+            self._recent += text.splitlines()[: _LINES_KEPT - len(self._recent)]
+        return text
+
+    def end_run(self) -> str | None:
+        """The remarks made since the last run ended."""
+        remarks = "\n".join(self._remarks) or None
+        self.running = None
+        self._remarks.clear()
+        self._recent.clear()
+        return remarks
+
+    def crashed_in(self) -> tuple[str, str | None] | None:
+        """The innermost pass, and its scope, in a stack dump."""
+        found = _CRASHED_IN.findall("\n".join(self._recent))
+        if not found:
+            return None
+        name, kind, scope = found[-1]
+        return name, "[module]" if kind == "module" else scope
+
+    def verifier_blames(self) -> str | None:
+        found = _BROKE.search("\n".join(self._recent))
+        return found[1] if found else None
+
+    def report(self) -> str:
+        """What was printed after the last run, up to the backtrace."""
+        text = "\n".join(self._recent).partition("PLEASE submit")[0].partition("Stack dump")[0]
+        return "\n".join(text.strip().splitlines()[:_LINES_IN_REPORT])

@@ -1,0 +1,24 @@
+"""What several readers say when their source leaves something out."""
+
+# On a row.
+NO_BEFORE = "The source has no dump of this code from just before the pass."
+NO_AFTER = "The source has no whole dump of this code from just after the pass."
+UNACCOUNTED = "No recorded pass accounts for this change."
+OWN_WORK = "The work of this pass itself, apart from the passes that it ran."
+DEEP_HINT = "This includes all of LLVM's passes. Record with --deep to see each of them."
+
+# On the capture.
+AFTER_ONLY = (
+    "This source shows IR only after passes, so each before is the previous dump of the same code. "
+    "That is right if every pass was dumped."
+)
+BEFORE_ONLY = (
+    "This source shows IR only before passes, so each after is the next dump of the same code. "
+    "That is right if every pass was dumped."
+)
+CUT_OFF = "The log is cut off: its last dump is incomplete."
+GARBLED = (
+    "Several threads wrote to this log at once. The damaged dumps are left out, and no diff "
+    "reaches across them. Compile on one thread (rustc: -Ccodegen-units=1; make: -j1; "
+    "MLIR: --mlir-disable-threading)."
+)

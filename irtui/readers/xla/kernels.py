@@ -1,0 +1,102 @@
+"""What XLA dumps below HLO: for each kernel its MLIR, LLVM IR, PTX and object file."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from irtui.model import Sink, Snapshot, Unit
+from irtui.readers.notes import DEEP_HINT
+from irtui.readers.pass_log import PassLog
+from irtui.readers.text import read_text
+from irtui.readers.timeline import Timeline
+
+# The stem is the same for all the files of one kernel.
+_FILE = re.compile(
+    r"(?P<stem>.*?)(?:\.(?P<ll>ir-no-opt|ir-with-opt)(?P<part>\.part_\d+|\.\d+)?\.ll"
+    r"|-(?P<mlir>pre-optimization|post-optimization|post-lowering)\.mlir"
+    r"|\.(?P<log>mlir-passes)\.log|(?:\.\d+)?\.(?P<ptx>ptx))"
+)
+_DEFINED = re.compile(r'^define (?!internal|private|linkonce)[^@\n]*@"?([^"(]+)', re.M)
+_FIRST_MACHINE_PASS = re.compile(r"\*\*\* IR Dump After [^\n]*Instruction Selection")
+
+
+@dataclass
+class Kernel:
+    stem: str
+    files: dict[str, Path] = field(default_factory=dict)
+
+    def snapshot(self, stage: str, ir: str) -> Snapshot | None:
+        return Snapshot(ir, read_text(self.files[stage])) if stage in self.files else None
+
+    @cached_property
+    def name(self) -> str:
+        """The HLO instruction that it computes, which gives its name to the kernel's function."""
+        ir = self.snapshot("ir-no-opt", "llvm") or self.snapshot("ir-with-opt", "llvm")
+        return (ir and _name_of(ir.text)) or self.stem.rpartition(".")[2]
+
+
+def find_kernels(paths: Iterable[Path]) -> list[Kernel]:
+    kernels: dict[str, Kernel] = {}
+    for path in paths:
+        if found := _FILE.fullmatch(path.name):
+            part = found["part"] if (found["part"] or "").startswith(".part") else ""
+            stem = found["stem"] + part
+            stage = found["ll"] or found["mlir"] or found["log"] or found["ptx"]
+            kernels.setdefault(stem, Kernel(stem)).files[stage] = path
+    return list(kernels.values())
+
+
+def split_llvm_log(log: str) -> dict[str, str]:
+    """The part of a one-thread log that belongs to each kernel, by its name."""
+    parts = re.split(r"(?=\*\*\* IR Dump At Start \*\*\*\n)", log)[1:]
+    return {_name_of(part[: part.find("\n*** IR ")]) or "": part for part in parts}
+
+
+def _name_of(module: str) -> str | None:
+    defined = _DEFINED.findall(module)
+    if len(defined) > 1:
+        return f"{defined[0]} and {len(defined) - 1} more"
+    return defined[0] if defined else None
+
+
+def read_kernels(sink: Sink, parent: Unit, paths: Iterable[Path]) -> None:
+    for kernel in find_kernels(paths):
+        read_kernel(sink, Unit(kernel.name, parent, parent.internal), kernel)
+
+
+def read_kernel(
+    sink: Sink, unit: Unit, kernel: Kernel, llvm_log: str | None = None, assembly: str | None = None
+) -> None:
+    timeline, log = Timeline(sink, unit, "llvm"), PassLog(sink, unit.name, unit=unit)
+    if "mlir-passes" in kernel.files:
+        log.feed(read_text(kernel.files["mlir-passes"]))
+        log.close(final=kernel.snapshot("post-lowering", "mlir"))
+        timeline.resume(log.mlir.latest)
+    else:
+        for stage in ("pre-optimization", "post-optimization", "post-lowering"):
+            if snapshot := kernel.snapshot(stage, "mlir"):
+                timeline.reach(snapshot, f"MLIR {stage.partition('-')[2]}", "Many passes at once.")
+
+    if unoptimised := kernel.snapshot("ir-no-opt", "llvm"):
+        timeline.reach(unoptimised, "to LLVM IR", None)
+    optimised = kernel.snapshot("ir-with-opt", "llvm")
+    if llvm_log and unoptimised and optimised:
+        log.llvm.resume(unoptimised.text)
+        selection = _FIRST_MACHINE_PASS.search(llvm_log)
+        split = selection.start() if selection else len(llvm_log)
+        log.feed(llvm_log[:split])
+        log.close(final=optimised)
+        log.feed(llvm_log[split:])
+        log.close()
+        timeline.resume(optimised)
+    elif optimised and unoptimised:
+        timeline.step("LLVM optimisation", optimised, DEEP_HINT)
+    elif optimised:
+        timeline.reach(optimised, "to LLVM IR", None)
+
+    if ptx := kernel.snapshot("ptx", "ptx"):
+        timeline.reach(ptx, "to PTX", None)
+    if assembly:
+        timeline.reach(Snapshot("asm", assembly), "to assembly", None)

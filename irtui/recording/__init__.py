@@ -1,0 +1,1 @@
+"""Starts a target, feeds the readers, and fills the store."""

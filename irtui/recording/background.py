@@ -1,0 +1,60 @@
+"""Imports dumps in a second process, so that the viewer can open on the first rows at once."""
+
+import multiprocessing
+import signal
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from irtui.errors import IrtuiError
+from irtui.recording.destination import Destination
+from irtui.recording.job import Job, Options
+from irtui.recording.progress import Progress
+from irtui.recording.session import record
+
+
+class BackgroundImport:
+    def __init__(self, job: Job, destination: Destination, options: Options) -> None:
+        self._news, sender = multiprocessing.Pipe(duplex=False)
+        # A fork, since the job holds an open stream, which may be a pipe.
+        context = multiprocessing.get_context("fork")
+        self._process = context.Process(
+            target=_run, args=(job, destination, options, sender), daemon=True
+        )
+        self._process.start()
+        sender.close()
+
+    def wait_for_rows(self) -> Path:
+        try:
+            news = self._news.recv()
+        except EOFError:
+            raise IrtuiError("the import stopped before its first row") from None
+        if isinstance(news, IrtuiError):
+            raise news
+        return Path(news)
+
+    def finish(self, *, wait: bool) -> None:
+        """Raises the error that stopped the import, if any did."""
+        if not wait:
+            self._process.kill()
+        self._process.join()
+        with suppress(EOFError):
+            raise self._news.recv()
+
+
+def _run(job: Job, destination: Destination, options: Options, news: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent, is_announced = multiprocessing.parent_process(), False
+
+    def announce(path: Path) -> None:
+        nonlocal is_announced
+        if parent and not parent.is_alive():
+            raise SystemExit
+        if not is_announced:
+            news.send(path)
+            is_announced = True
+
+    try:
+        record(job, destination, options, Progress(enabled=False), announce)
+    except IrtuiError as error:
+        news.send(error)

@@ -1,0 +1,39 @@
+"""Where a capture goes. Nothing is created, or replaced, until there is a row to put in it."""
+
+import itertools
+import os
+import tempfile
+from pathlib import Path
+
+from irtui.errors import IrtuiError
+
+
+class Destination:
+    def __init__(self, path: Path, *, is_chosen: bool, force: bool = False) -> None:
+        """Fails now if it would fail later. A path that the user did not choose may be varied."""
+        self._path = path
+        self._force = force
+        if path.is_dir() and is_chosen:
+            raise IrtuiError(f"cannot write {path}: it is a folder")
+        if os.path.lexists(path) and is_chosen and not force:
+            raise IrtuiError(f"{path} exists. Choose another name, or pass --force to replace it.")
+        if force and path.exists() and not path.is_file():
+            raise IrtuiError(f"cannot replace {path}: it is not a regular file")
+        try:
+            tempfile.TemporaryFile(dir=path.parent).close()
+        except OSError as error:
+            raise IrtuiError(f"cannot write {path}: {error.strerror}") from error
+
+    def claim(self) -> Path:
+        """Create an empty file: the one asked for, or one under the next free name."""
+        if self._force:
+            self._path.unlink(missing_ok=True)
+        stem, suffix = self._path.stem, self._path.suffix
+        others = (self._path.with_name(f"{stem}-{n}{suffix}") for n in itertools.count(2))
+        for path in itertools.chain([self._path], others):
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            return path
+        raise AssertionError("the names never run out")

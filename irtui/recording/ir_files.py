@@ -1,0 +1,87 @@
+"""An `opt` for every IR: runs a compiler's pipeline on one file, and records it."""
+
+import re
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from irtui.errors import IrtuiError
+from irtui.recording.commands import command_job
+from irtui.recording.job import Job, Options
+from irtui.recording.launching import driver_command
+from irtui.recording.scripts import choose_python, run_probed
+
+# Debian installs LLVM's tools under names that end with their version.
+_VERSIONS = range(40, 13, -1)
+_PACKAGES = {"opt": "llvm", "mlir-opt": "mlir-22-tools"}
+
+
+def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Job:
+    """`name` is the file as the user spelled it; `path` may be a copy."""
+    file = str(path.absolute())
+    is_xla = ir == "hlo" or (ir == "mlir" and not options.passes and _is_stablehlo(path))
+    if (options.disable_passes or options.only_passes) and not is_xla:
+        raise IrtuiError("--disable-pass and --only-pass are for HLO and StableHLO. Use --passes.")
+    if options.passes and (is_xla or options.level is not None):
+        reason = (
+            "XLA's passes cannot be reordered: use --only-pass"
+            if is_xla
+            else "give -O or --passes, not both"
+        )
+        raise IrtuiError(reason)
+
+    if ir == "llvm" and options.passes:
+        command = [_find_tool("opt"), f"-passes={options.passes}", "-S", file]
+        job = command_job(command if options.output else [*command, "-disable-output"], options)
+    elif ir == "mlir" and options.passes:
+        is_anchored = re.match(r"(builtin\.module|any)\(", options.passes)
+        pipeline = options.passes if is_anchored else f"builtin.module({options.passes})"
+        job = command_job(
+            [_find_tool("mlir-opt"), f"--pass-pipeline={pipeline}", file, "-o", "/dev/null"],
+            options,
+        )
+    elif ir == "mlir" and not is_xla:
+        raise IrtuiError(
+            f"{name} is MLIR, which has no default pipeline. Try --passes canonicalize,cse"
+        )
+    elif ir == "tvmscript" and not options.passes:
+        raise IrtuiError(
+            f"{name} is TVMScript, which is code. To run it, give --passes default, or names of passes."
+        )
+    else:
+        driver = "xla" if is_xla else "llvm" if ir == "llvm" else "tvm"
+        request = {
+            "path": file,
+            "name": Path(name).name,
+            "level": options.level,
+            "passes": options.passes,
+        }
+        request |= {"disable": options.disable_passes, "only": options.only_passes}  # type: ignore[dict-item]
+        job = Job(
+            "",
+            "",
+            partial(run_probed, driver_command(driver, request, choose_python(options)), options),
+        )
+    return replace(job, title=" ".join([*_flags(options), name]), stem=Path(name).stem)
+
+
+def _flags(options: Options) -> list[str]:
+    flags = [f"--passes {options.passes}"] if options.passes else []
+    flags += [f"-O{options.level}"] if options.level is not None else []
+    flags += (f"--disable-pass {name}" for name in options.disable_passes)
+    return flags + [f"--only-pass {name}" for name in options.only_passes]
+
+
+def _is_stablehlo(path: Path) -> bool:
+    return bool(re.search(rb"stablehlo|mhlo|vhlo", path.read_bytes()))
+
+
+def _find_tool(tool: str) -> str:
+    for name in (tool, *(f"{tool}-{version}" for version in _VERSIONS)):
+        if shutil.which(name):
+            return name
+    raise IrtuiError(
+        f"--passes needs {tool}, which is not on PATH. Install it with: apt install {_PACKAGES[tool]} "
+        "(or: brew install llvm)"
+    )

@@ -1,0 +1,152 @@
+"""Works out what a TARGET is: something to run, dumps to read, or a capture."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from irtui.errors import IrtuiError
+from irtui.readers import archives
+from irtui.readers.dumps import read_folder, read_stream
+from irtui.readers.recognise import ir_of
+from irtui.recording.builder import CaptureBuilder
+from irtui.recording.job import Job, Options, Outcome
+from irtui.recording.progress import Progress
+from irtui.store import is_capture
+from irtui.store.remote import Remote, fetch
+from irtui.store.schema import SQLITE_MAGIC
+
+_UNRECOGNISED = (
+    "{} is not an irtui capture, and holds no dump that irtui knows: of XLA, TVM, LLVM or MLIR"
+)
+
+
+class IrFile(NamedTuple):
+    path: Path
+    ir: str
+
+
+def resolve(
+    words: Sequence[str],
+    options: Options,
+    resources: ExitStack,
+    *,
+    is_module: bool,
+    is_command: bool,
+) -> Job | Path:
+    """A job to record, or the path of a capture. `resources` takes any temporary files."""
+    # Not at the top: reading dumps has no use for these, and its first frame should come soon.
+    from irtui.recording.commands import command_job
+    from irtui.recording.ir_files import ir_file_job
+    from irtui.recording.scripts import script_job
+
+    word, path = words[0], Path(words[0])
+    is_python = not (is_module or is_command) and _is_python(path)
+    found: Job | Path | IrFile
+    if is_command:
+        found = command_job(words, options)
+    elif is_module or (is_python and not options.passes):
+        found = script_job(words, is_module, options)
+    else:
+        found = IrFile(path, "tvmscript") if is_python else resolve_file(word, resources)
+        if len(words) > 1:
+            raise IrtuiError(
+                f"{word} takes no arguments, but got {words[1]}. irtui's options go before it."
+            )
+    if isinstance(found, IrFile):
+        return ir_file_job(*found, word, options)
+    if options.passes or options.level is not None or options.disable_passes or options.only_passes:
+        raise IrtuiError(
+            "-O, --passes, --disable-pass and --only-pass are for a TARGET that is an IR file"
+        )
+    return found
+
+
+def resolve_file(word: str, resources: ExitStack) -> Job | Path | IrFile:
+    """Nothing that this returns has been run, or will be without a further choice."""
+
+    def scratch() -> Path:
+        return Path(resources.enter_context(TemporaryDirectory(prefix="irtui-")))
+
+    path, name = Path(word), "stdin" if word == "-" else word
+    with archives.reading(name):
+        if word != "-" and not os.path.lexists(word):
+            path = _fetch(word, scratch())
+        if word != "-" and path.is_dir():
+            return _import_job(path, name)
+        if word != "-" and is_capture(path):
+            return path
+        head, stream = archives.decompressed(
+            sys.stdin.buffer if word == "-" else resources.enter_context(path.open("rb"))
+        )
+        if archives.is_archive(head):
+            root = archives.unpack(head, stream, scratch(), name)
+            files = [file for file in root.rglob("[!.]*") if file.is_file()]
+            return files[0] if len(files) == 1 and is_capture(files[0]) else _import_job(root, name)
+        if head.startswith(SQLITE_MAGIC):
+            return archives.save(stream, scratch() / "capture.irtui", name)
+        if ir := ir_of(head):
+            return IrFile(
+                archives.save(stream, scratch() / (path.name if word != "-" else name), name), ir
+            )
+        return _import_job(stream, name)
+
+
+def _is_python(path: Path) -> bool:
+    if not os.path.isfile(path):  # noqa: PTH113 - a name too long for a file may be host:path
+        return False
+    with archives.reading(str(path)), path.open("rb") as file:
+        first_line = file.readline(200)
+    return path.suffix == ".py" or (first_line.startswith(b"#!") and b"python" in first_line)
+
+
+def _fetch(word: str, folder: Path) -> Path:
+    remote = Remote.parse(word)
+    if remote is None:
+        hint = (
+            f" To record a command, put -- before it: irtui -- {word} ..."
+            if shutil.which(word)
+            else ""
+        )
+        raise IrtuiError(f"{word}: no such file or folder.{hint}")
+    with Progress() as progress:
+
+        def show(done: int, size: int | None) -> None:
+            progress.show(
+                f"fetching {remote}: {done / 1e6:.1f}{f' of {size / 1e6:.1f}' if size else ''} MB"
+            )
+
+        return fetch(remote, folder, show)
+
+
+def _import_job(source: Path | io.BufferedReader, name: str) -> Job:
+    title = Path(name).absolute().name
+    return Job(
+        name,
+        title.partition(".")[0] or "dump",
+        partial(_import, source, name, title),
+        is_import=True,
+    )
+
+
+def _import(
+    source: Path | io.BufferedReader, name: str, title: str, builder: CaptureBuilder
+) -> Outcome:
+    with archives.reading(name):
+        if isinstance(source, Path):
+            read_folder(builder, source, title)
+        else:
+            read_stream(builder, source, title)
+    if builder.path is None:
+        raise IrtuiError(
+            f"no unit of {name} matches --only"
+            if builder.passes_left_out
+            else _UNRECOGNISED.format(name)
+        )
+    return Outcome(0, "imported", "")

@@ -1,0 +1,1 @@
+"""How diffs and rows look, for the viewer and for commands alike. Nothing here needs Textual."""

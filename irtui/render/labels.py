@@ -1,0 +1,90 @@
+"""Rows, counts and quantities in words."""
+
+from irtui.model import Counts, Kind, Row, Status, Unit
+from irtui.queries.names import pass_name, symbol_name
+from irtui.queries.stats import Tensor
+
+# A piece of text, and its role in a palette.
+Piece = tuple[str, str]
+
+_STATUS_ROLES = {Status.FAILED: "-", Status.UNKNOWN: "warning"}
+
+
+def row_name(row: Row) -> str:
+    name = pass_name(row.name) if row.kind is not Kind.STEP else row.name
+    return f"{name} ({row.nth})" if row.nth > 1 else name
+
+
+def full_name(row: Row) -> str:
+    return row.name + (f" on {symbol_name(row.scope)}" if row.scope else "")
+
+
+def count_pieces(counts: Counts) -> list[Piece]:
+    signed = zip("+-~", counts, strict=True)
+    return [(f" {sign}{_short(count)}", sign) for sign, count in signed if count]
+
+
+def outcome_pieces(row: Row) -> list[Piece]:
+    """What a row did: its counts, or the word that says why there are none."""
+    if row.status is not Status.CHANGED:
+        return [(f" {row.status}", _STATUS_ROLES.get(row.status, "dim"))]
+    if row.lowered_from:
+        return [(f" → {row.ir}", "accent")]
+    return count_pieces(Counts(row.added, row.removed, row.moved)) or [(" changed", "dim")]
+
+
+def op_pieces(changes: list[tuple[str, int]]) -> list[Piece]:
+    pieces = []
+    for op, change in changes[:12]:
+        pieces += [(f"{change:+}", "+" if change > 0 else "-"), (f" {op}, ", "")]
+    return [*pieces[:-1], (pieces[-1][0].removesuffix(", "), "")] if pieces else []
+
+
+def tensor_text(before: Tensor | None, after: Tensor | None) -> str:
+    described = [f"{t.type} {byte_size(t.bytes)}" for t in dict.fromkeys((before, after)) if t]
+    return "largest " + " → ".join(described) if described else ""
+
+
+def byte_size(size: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if size < 1024:
+            return f"{size:.0f} {unit}" if unit == "B" or size >= 10 else f"{size:.1f} {unit}"
+        size = min(size, 1e30) / 1024
+    return f"{size:.1f} TiB"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.0f} µs"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
+
+
+def _short(count: int) -> str:
+    return str(count) if count < 10_000 else f"{count // 1000}k"
+
+
+def unit_line(unit: Unit) -> list[Piece]:
+    above = [(f"{symbol_name(unit.parent.name)} › ", "dim")] if unit.parent else []
+    return [*above, (symbol_name(unit.name), "bold"), ("  library" * unit.internal, "dim")]
+
+
+def row_line(row: Row) -> list[Piece]:
+    """One line of a table of rows."""
+    outcome = outcome_pieces(row)
+    padding = " " * max(1, 20 - sum(len(text) for text, _ in outcome))
+    pieces = [(f"{row.id:>6}", "dim"), *outcome, (padding, "")]
+    pieces.append((full_name(row), "" if row.kind is Kind.PASS else "function"))
+    if row.pipeline:
+        pieces.append((f"  in {' › '.join(row.pipeline)}", "dim"))
+    return pieces if row.seconds is None else [*pieces, (f"  {duration(row.seconds)}", "dim")]
+
+
+def origin_label(row: Row | None, short: bool = True) -> str:
+    """For a line of a blame. A question mark means that the capture cannot tell for sure."""
+    if row is None:
+        return "?"
+    return f"{row.id}{'?' * (row.status is Status.UNKNOWN)} {pass_name(row.name) if short else row.name}"

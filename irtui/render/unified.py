@@ -1,0 +1,44 @@
+"""A unified diff for a terminal, painted as the viewer paints it."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.color import ColorSystem
+from rich.segment import Segment
+
+from irtui.diff import Diff
+from irtui.render.labels import plural
+from irtui.render.layout import Layout, Mode
+from irtui.render.lines import lines_of, paint
+from irtui.render.palette import Palette
+from irtui.terminal import one_line
+
+# Lexing is too slow for the rest of a longer line, which is printed plain.
+_LONGEST_PAINTED = 4000
+
+
+def coloured_lines(diff: Diff, palette: Palette, colours: ColorSystem) -> Iterator[str]:
+    layout = Layout(diff, Mode.UNIFIED)
+    for row in map(layout.__getitem__, range(len(layout)) if layout.hunks else ()):
+        if row.block.is_fold:
+            function = one_line(diff.after.function_at(row.block.right[-1] + 1))
+            label = f"⋯ {plural(len(row.block.right), 'line')}  {function}"
+            yield to_ansi([Segment(label, palette("dim"))], colours)
+            continue
+        left, right = lines_of(layout, row)
+        line = right or left
+        assert line
+        sign = line.sign if line.sign != " " or not row.block.changed else "+" if right else "-"
+        segments = [
+            Segment(f"{line.number:>5}", palette("dim")),
+            Segment(f"{sign} ", palette(sign)),
+        ]
+        yield (
+            to_ansi(segments + paint(line, 0, _LONGEST_PAINTED, palette), colours)
+            + line.text[_LONGEST_PAINTED:]
+        )
+
+
+def to_ansi(segments: Iterable[Segment], colours: ColorSystem) -> str:
+    return "".join(
+        style.render(text, color_system=colours) if style else text for text, style, _ in segments
+    )

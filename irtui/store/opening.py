@@ -1,0 +1,83 @@
+"""Opens a capture's database read-only, after checking that it is one and that it is whole."""
+
+import shutil
+import sqlite3
+import struct
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from irtui.errors import IrtuiError
+from irtui.store.schema import APPLICATION_ID, FORMAT_VERSION, SQLITE_MAGIC
+
+# Of SQLite's 100-byte header: magic, page size, page count, user version, application id.
+_HEADER = struct.Struct(">16sH10xI28xI4x4s28x")
+_BUSY_SECONDS = 30
+
+
+def connect(path: Path, name: str, resources: ExitStack) -> sqlite3.Connection:
+    """`name` is what to call the file in errors. `resources` takes what must be closed."""
+    _check_format(path, name)
+    db = _connect(path, "ro", resources)
+    try:
+        _check_schema(db, name)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname == "SQLITE_CORRUPT":
+            _check_length(path, name)
+        journal = path.with_name(path.name + "-journal")
+        if not journal.exists():
+            raise
+        # The writer died in mid-commit. Rolling that back takes a write, so do it in a copy.
+        folder = resources.enter_context(TemporaryDirectory(prefix="irtui-"))
+        for file in (path, journal):
+            shutil.copyfile(file, Path(folder, file.name))
+        path = Path(folder, path.name)
+        db = _connect(path, "rw", resources)
+        _check_schema(db, name)
+    with db:
+        db.execute("BEGIN").execute("SELECT 1 FROM facts")  # holds off a writer's next commit
+        _check_length(path, name)
+    return db
+
+
+def _connect(path: Path, mode: str, resources: ExitStack) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    db = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
+    resources.callback(db.close)
+    return db
+
+
+def _read_header(path: Path, name: str) -> tuple[int, int, int, bytes]:
+    with path.open("rb") as file:
+        header = file.read(_HEADER.size)
+    if not header or not SQLITE_MAGIC.startswith(header[: len(SQLITE_MAGIC)]):
+        raise IrtuiError(f"{name} is not an irtui capture" + ("" if header else ": it is empty"))
+    if len(header) < _HEADER.size:
+        raise IrtuiError(f"{name} is truncated: it has only {len(header)} bytes")
+    return _HEADER.unpack(header)[1:]
+
+
+def _check_format(path: Path, name: str) -> None:
+    _, _, version, application = _read_header(path, name)
+    if application != APPLICATION_ID:
+        raise IrtuiError(f"{name} is not an irtui capture: it is some other SQLite database")
+    if version > FORMAT_VERSION:
+        raise IrtuiError(
+            f"{name} is from a newer irtui (format {version}; this one reads up to "
+            f"{FORMAT_VERSION}). Upgrade irtui to open it."
+        )
+
+
+def _check_length(path: Path, name: str) -> None:
+    size = path.stat().st_size  # first, since closing the file drops this process's lock on it
+    page_size, pages, _, _ = _read_header(path, name)
+    if size < (whole := page_size * pages):
+        raise IrtuiError(f"{name} is truncated: it has {size:,} of its {whole:,} bytes")
+
+
+def _check_schema(db: sqlite3.Connection, name: str) -> None:
+    """Views, triggers and computed columns are code, which a capture from a stranger may not run."""
+    for kind, sql in db.execute("SELECT type, sql FROM sqlite_master").fetchall():
+        words = str(sql).upper().replace("(", " ").split()
+        if kind != "table" or "VIRTUAL" in words or "AS" in words:
+            raise IrtuiError(f"{name} is damaged: its schema holds more than plain tables")

@@ -1,0 +1,133 @@
+"""Writes a capture as it is recorded. The file is whole and readable after each commit."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from irtui.errors import IrtuiError
+from irtui.model import Counts, Run, Snapshot, Status, Unit
+from irtui.store.compression import LARGEST_SNAPSHOT, LONGEST_CHAIN, compress
+from irtui.store.schema import SCHEMA
+
+# How long a commit waits for a reader's query to end.
+_BUSY_SECONDS = 60
+_BASE_RATIO = 16
+
+
+class CaptureWriter:
+    def __init__(self, path: Path, title: str) -> None:
+        """`path` must be an empty file, or not exist."""
+        self.path = path
+        self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS)
+        # The rollback journal, unlike WAL, keeps the one file complete for those who copy it.
+        self._db.executescript(
+            f"PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF; BEGIN; {SCHEMA}"
+        )
+        self._db.execute("INSERT INTO facts VALUES ('title', ?)", (title,))
+        self._db.commit()
+        self._labels: dict[str | None, int | None] = {None: None}
+        self._snapshots: dict[bytes, tuple[int, int]] = {}  # digest: id, length of its chain
+        self._latest: Snapshot | None = None
+        self._rows: list[tuple[object, ...]] = []
+        self._row_count = 0
+        self._runs: dict[tuple[int | None, ...], int] = {}
+
+    def add(self, run: Run, status: Status, counts: Counts) -> None:
+        """Append a row and set `run.id`, or replace the row of a run that has an id."""
+        if not run.id:
+            run.id = self._row_count = self._row_count + 1
+            key = self._unit(run.unit), self._label(run.name), self._label(run.scope)
+            run.nth = self._runs[key] = self._runs.get(key, 0) + 1
+        before, after = run.before, run.after
+        lowered_from = before.ir if before and after and before.ir != after.ir else None
+        labels = (
+            run.kind,
+            _encode(run.pipeline),
+            run.name,
+            run.scope,
+            run.ir,
+            lowered_from,
+            status,
+        )
+        self._rows.append(
+            (
+                run.id,
+                self._unit(run.unit),
+                *map(self._label, labels),
+                *counts,
+                run.seconds,
+                self._snapshot(before, self._latest),
+                self._snapshot(after, before or self._latest),
+                run.spans,
+                self._label(run.note),
+                run.nth,
+            )
+        )
+
+    def add_note(self, text: str) -> None:
+        self._db.execute("INSERT INTO notes (text) VALUES (?)", (text,))
+
+    def add_source_line(self, path: str, line: int, text: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (path, line, text))
+
+    def add_time(self, stage: str, pass_name: str | None, seconds: float) -> None:
+        self._db.execute("INSERT INTO times VALUES (?, ?, ?)", (stage, pass_name, seconds))
+
+    def set_seconds(self, seconds_and_ids: Iterable[tuple[float, int]]) -> None:
+        self._flush()
+        self._db.executemany("UPDATE rows SET seconds = ? WHERE id = ?", seconds_and_ids)
+
+    def set_ending(self, ending: str) -> None:
+        """Say how the run ended. Until then, the capture reads as unfinished."""
+        self._db.execute("INSERT INTO facts VALUES ('ending', ?)", (ending,))
+
+    def commit(self) -> None:
+        self._flush()
+        self._db.commit()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _flush(self) -> None:
+        self._db.executemany(f"REPLACE INTO rows VALUES ({', '.join('?' * 18)})", self._rows)
+        self._rows.clear()
+
+    def _insert(self, statement: str, *values: object) -> int:
+        return self._db.execute(statement, values).lastrowid or 0
+
+    def _label(self, text: str | None) -> int | None:
+        if text not in self._labels:
+            self._labels[text] = self._insert("INSERT INTO labels (text) VALUES (?)", text)
+        return self._labels[text]
+
+    def _unit(self, unit: Unit) -> int:
+        if not unit.id:
+            parent = unit.parent and self._unit(unit.parent)
+            statement = "INSERT INTO units VALUES (NULL, ?, ?, ?)"
+            unit.id = self._insert(statement, parent, unit.name, unit.internal)
+        return unit.id
+
+    def _snapshot(self, snapshot: Snapshot | None, like: Snapshot | None) -> int | None:
+        if snapshot is None:
+            return None
+        if snapshot.digest not in self._snapshots:
+            data = snapshot.text.encode()
+            if len(data) > LARGEST_SNAPSHOT:
+                raise IrtuiError(f"one dump is over {LARGEST_SNAPSHOT >> 20} MiB, the most allowed")
+            base_id, chain, base = None, 0, None
+            # A much larger base would slow the reading of this one, and save little.
+            is_near = like is not None and len(like.text) < _BASE_RATIO * len(data)
+            if like and is_near and self._snapshots[like.digest][1] < LONGEST_CHAIN:
+                (base_id, chain), base = self._snapshots[like.digest], like.text.encode()
+            values = snapshot.ir, data.count(b"\n"), base_id, compress(data, base)
+            new_id = self._insert("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)", *values)
+            self._snapshots[snapshot.digest] = new_id, chain + 1
+            self._latest = snapshot
+        return self._snapshots[snapshot.digest][0]
+
+
+@cache
+def _encode(pipeline: tuple[str, ...]) -> str:
+    return json.dumps(pipeline)

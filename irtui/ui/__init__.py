@@ -1,0 +1,1 @@
+"""The viewer. Only this package imports Textual."""

@@ -1,0 +1,164 @@
+"""A scrolling pane with a cursor. It draws only what is on screen, and repaints only what changed."""
+
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from irtui.render.palette import DARK, Palette
+
+_WHEEL_ROWS = 3
+# Rows kept in sight beyond the cursor.
+_MARGIN = 2
+
+
+class Pane(Widget):
+    """Subclasses say how many rows there are, and draw one. A row may take several lines."""
+
+    ALLOW_SELECT = False
+    HEADER_LINES = 1
+
+    class Activated(Message):
+        def __init__(self, pane: "Pane") -> None:
+            super().__init__()
+            self.pane = pane
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.palette: Palette = DARK
+        self.is_active = False
+        self.cursor = 0
+        self.top = 0
+        self._lines: list[Strip] = []
+        self._row_at: list[int] = []
+
+    @property
+    def row_count(self) -> int:
+        raise NotImplementedError
+
+    def draw_header(self) -> list[Strip]:
+        raise NotImplementedError
+
+    def draw_row(self, row: int) -> list[Strip]:
+        raise NotImplementedError
+
+    def draw_edge(self, lines: list[Strip], shown: range) -> list[Strip]:
+        """Add what runs down the side of the body, such as a scrollbar."""
+        raise NotImplementedError
+
+    def height_of(self, row: int) -> int:
+        return 1
+
+    def cursor_moved(self) -> None:
+        pass
+
+    def sideways(self, direction: int) -> None:
+        pass
+
+    def activate(self) -> None:
+        pass
+
+    @property
+    def body_height(self) -> int:
+        return max(1, self.size.height - self.HEADER_LINES)
+
+    def move(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+
+    def page(self, direction: int) -> None:
+        rows = direction * max(1, len(set(self._row_at)) // 2)
+        self.top = max(0, min(self.top + rows, self._last_top()))
+        self.move(rows)
+
+    def move_to(self, row: int, *, lines_above: int | None = None) -> None:
+        """With `lines_above`, scroll so that the row has that many above it, where it can."""
+        self.cursor = max(0, min(row, self.row_count - 1))
+        if lines_above is not None:
+            self.top = min(self._top_for(self.cursor, lines_above), self._last_top())
+        self._reveal_cursor()
+        self.cursor_moved()
+        self.redraw()
+
+    def redraw(self) -> None:
+        if not self.size.area:
+            return
+        body: list[Strip] = []
+        self._row_at = []
+        row = self.top
+        while row < self.row_count and len(body) < self.body_height:
+            strips = self.draw_row(row)
+            body += strips
+            self._row_at += [row] * len(strips)
+            row += 1
+        lines = [
+            *self.draw_header(),
+            *self.draw_edge(body[: self.body_height], range(self.top, row)),
+        ]
+        stale = [
+            y for y, line in enumerate(lines) if y >= len(self._lines) or line != self._lines[y]
+        ]
+        self._lines = lines
+        if stale:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in stale))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The pane has no border or padding, so Textual's pass over each line can be skipped."""
+        self._dirty_regions.clear()
+        blank = Strip.blank(self.size.width, self.palette())
+        lines = [self._lines[y] if y < len(self._lines) else blank for y in crop.line_range]
+        lines = [
+            line.adjust_cell_length(self.size.width).crop(crop.x, crop.right) for line in lines
+        ]
+        for line_filter in self.get_line_filters():
+            lines = [line.apply_filter(line_filter, self.background_colors[1]) for line in lines]
+        return lines
+
+    def thumb(self, shown: range) -> range:
+        """The lines of a scrollbar that stand for the rows on screen; none if all of them are."""
+        height, count = self.body_height, self.row_count
+        if len(shown) >= count:
+            return range(0)
+        start = min(shown.start * height // count, height - 1)
+        return range(start, max(start + 1, shown.stop * height // count))
+
+    def on_resize(self) -> None:
+        self.top = min(self.top, self._last_top())
+        self._reveal_cursor()
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        self.post_message(self.Activated(self))
+        y = event.y - self.HEADER_LINES
+        if y >= 0 and event.x >= self.size.width - 2 and len(set(self._row_at)) < self.row_count:
+            self.move_to(y * self.row_count // self.body_height, lines_above=0)
+        elif 0 <= y < len(self._row_at):
+            self.clicked(self._row_at[y], event.x)
+
+    def clicked(self, row: int, x: int) -> None:
+        self.move_to(row)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll_by(_WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll_by(-_WHEEL_ROWS)
+
+    def _scroll_by(self, rows: int) -> None:
+        self.top = max(0, min(self.top + rows, self._last_top()))
+        self.redraw()
+
+    def _reveal_cursor(self) -> None:
+        if self.row_count and self.size.area:
+            below = min(self.cursor + _MARGIN, self.row_count - 1)
+            lowest = self._top_for(below, self.body_height - self.height_of(below))
+            self.top = min(max(min(self.top, self.cursor - _MARGIN), lowest, 0), self.cursor)
+
+    def _last_top(self) -> int:
+        last = self.row_count - 1
+        return self._top_for(last, self.body_height - self.height_of(last)) if last >= 0 else 0
+
+    def _top_for(self, row: int, lines_above: int) -> int:
+        while row > 0 and (lines_above := lines_above - self.height_of(row - 1)) >= 0:
+            row -= 1
+        return row

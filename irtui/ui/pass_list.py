@@ -1,0 +1,209 @@
+"""The left pane: units, pipelines and passes, with what each changed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from rich.segment import Segment
+from textual.strip import Strip
+
+from irtui.model import Kind, Row, Status
+from irtui.queries.names import symbol_name
+from irtui.render.labels import Piece, duration, outcome_pieces, row_name
+from irtui.ui.drawing import draw
+from irtui.ui.listing import Listing
+from irtui.ui.pane import Pane
+from irtui.ui.tree import Choice, Node, Sort, flatten, is_folded
+
+_BAR_CELLS = 4
+# The narrowest pane that has room for bars.
+_WIDTH_FOR_BARS = 36
+_DEEPEST_INDENT = 6
+
+
+class PassList(Pane):
+    def __init__(
+        self,
+        on_select: Callable[[], None],
+        on_choice: Callable[[], None],
+        on_open: Callable[[], None],
+    ) -> None:
+        """`on_choice` is asked for a new listing, which it hands to `show`."""
+        super().__init__()
+        self.choice = Choice()
+        self.mark: Row | None = None
+        self.stay_on: str | None = None  # a function: passes on other functions are stepped over
+        self.listing = Listing()
+        self._nodes: list[Node] = []
+        self._index: dict[Node, int] = {}
+        self._toggled: set[object] = set()
+        self._on_select = on_select
+        self._on_choice = on_choice
+        self._on_open = on_open
+
+    @property
+    def row_count(self) -> int:
+        return len(self._nodes)
+
+    @property
+    def node(self) -> Node | None:
+        return self._nodes[self.cursor] if self._nodes else None
+
+    def show(self, listing: Listing, row_id: int | None = None) -> None:
+        """Keep the cursor where it is, or put it on a row, or on the nearest one to either."""
+        current, lines_above = self.node, self.cursor - self.top
+        self.listing = listing
+        target = listing.by_key.get(("row", row_id) if row_id else current.key if current else ())
+        near = row_id or (current.row.id if current and current.row else 0)
+        target = target or listing.nearest(near)
+        self._reveal(
+            target,
+            self.body_height // 3 if row_id and current else lines_above if current else None,
+        )
+
+    def choose(self, **changes: object) -> None:
+        self.choice = replace(self.choice, **{"pinned": frozenset(), **changes})  # type: ignore[arg-type]
+        self._on_choice()
+
+    def toggle_no_ops(self) -> None:
+        self.choose(no_ops=not self.choice.no_ops)
+
+    def toggle_internal(self) -> None:
+        self.choose(internal=not self.choice.internal)
+
+    def cycle_sort(self) -> None:
+        orders = [order for order in Sort if order is not Sort.TIME or self.listing.has_times]
+        self.choose(sort=orders[(orders.index(self.choice.sort) + 1) % len(orders)])
+
+    def toggle_mark(self) -> None:
+        self.mark = None if self.mark or not self.node else self.node.row
+        self.move(0)
+
+    def step(self, direction: int) -> None:
+        """To the next pass or step, past headings and into folds."""
+        leaves = self.listing.leaves
+        if self.node is None:
+            return
+        first = next(node for node in self.node.walk() if not node.children)
+        index = self.listing.position[first] + (
+            direction if first is self.node or direction < 0 else 0
+        )
+        while 0 <= index < len(leaves) and not self._concerns_us(leaves[index].row):
+            index += direction
+        if 0 <= index < len(leaves):
+            self._reveal(leaves[index], None, is_new_tree=False)
+
+    def sideways(self, direction: int) -> None:
+        node = self.node
+        if node and node.children and is_folded(node, self._toggled) == (direction > 0):
+            self.activate()
+        elif node and node.parent and direction < 0:
+            self.move_to(self._index[node.parent])
+        elif direction > 0:
+            self._on_open()
+
+    def activate(self) -> None:
+        if self.node and self.node.children:
+            self._toggled ^= {self.node.key}
+            self._reveal(self.node, None)
+        else:
+            self._on_open()
+
+    def clicked(self, row: int, x: int) -> None:
+        node = self._nodes[row]
+        was_selected = row == self.cursor
+        self.move_to(row)
+        if node.children and (was_selected or x <= min(node.depth, _DEEPEST_INDENT) + 2):
+            self.activate()
+
+    def cursor_moved(self) -> None:
+        self._on_select()
+
+    def draw_header(self) -> list[Strip]:
+        choice, listing = self.choice, self.listing
+        facts = [f"{listing.no_ops:,} no-ops {'shown' if choice.no_ops else 'hidden'}"]
+        if choice.sort is not Sort.ORDER:
+            facts.insert(0, choice.sort.value)
+        if listing.internal_units and not choice.internal:
+            facts.append(f"{listing.internal_units:,} library")
+        title = f" {len(listing.leaves):,} {'match' if choice.is_narrowed else 'rows'}"
+        pieces = [
+            (title, "accent" if self.is_active else "bold"),
+            (f" · {' · '.join(facts)}", "dim"),
+        ]
+        return [draw(self.palette, self.size.width, pieces, [("│", "rule")], "bar")]
+
+    def draw_row(self, row: int) -> list[Strip]:
+        node, is_cursor = self._nodes[row], row == self.cursor
+        is_marked = self.mark is not None and node.row == self.mark
+        left: list[Piece] = [("●" if is_marked else "›" if is_cursor else " ", "accent")]
+        left.append((" " * min(node.depth, _DEEPEST_INDENT), ""))
+        right: list[Piece] = []
+        if node.children:
+            left.append(("▸ " if is_folded(node, self._toggled) else "▾ ", "dim"))
+        if node.row and (node.row.kind is not Kind.GROUP or not node.children):
+            left += self._name_pieces(node.row)
+            right = self._figure_pieces(node.row)
+        else:
+            left.append((node.label, "bold" if node.is_unit else "dim"))
+            right = [(" library ", "dim")] if node.is_unit and node.unit.internal else []
+        on = "" if not is_cursor else "cursor" if self.is_active else "resting"
+        return [draw(self.palette, self.size.width - 1, left, right, on)]
+
+    def draw_edge(self, lines: list[Strip], shown: range) -> list[Strip]:
+        thumb = self.thumb(shown)
+        blank = Strip.blank(self.size.width - 1, self.palette())
+        edges = [
+            Strip([Segment("│", self.palette("rule"))]),
+            Strip([Segment("┃", self.palette("dim"))]),
+        ]
+        lines += [blank] * (self.body_height - len(lines))
+        return [line + edges[y in thumb] for y, line in enumerate(lines)]
+
+    def _name_pieces(self, row: Row) -> list[Piece]:
+        role = (
+            "dim"
+            if row.status in (Status.UNCHANGED, Status.RENAMED)
+            else "function"
+            if row.kind is Kind.STEP
+            else ""
+        )
+        pieces = [(f"{row.id} ", "dim"), (row_name(row), role)]
+        where = row.scope or (row.unit.name if self.choice.sort is not Sort.ORDER else None)
+        return [*pieces, (f" {symbol_name(where)}", "dim")] if where else pieces
+
+    def _figure_pieces(self, row: Row) -> list[Piece]:
+        if self.choice.sort is Sort.TIME:
+            return [(f" {duration(row.seconds or 0)} ", "accent")]
+        pieces = [*outcome_pieces(row), (" ", "")]
+        if self.size.width < _WIDTH_FOR_BARS:
+            return pieces
+        # On a logarithmic scale, since a pass may change one line or ten thousand.
+        size = row.size if row.status is Status.CHANGED and not row.lowered_from else 0
+        cells = min(
+            _BAR_CELLS,
+            math.ceil(_BAR_CELLS * math.log1p(max(size, 0)) / math.log(self.listing.largest + 2)),
+        )
+        added = round(cells * row.added / size) if size else 0
+        removed = min(cells - added, round(cells * row.removed / size + 0.01)) if size else 0
+        bars = [("▪" * added, "+"), ("▪" * removed, "-"), ("▪" * (cells - added - removed), "~")]
+        return [*pieces, *bars, (" " * (_BAR_CELLS - cells), "")]
+
+    def _concerns_us(self, row: Row | None) -> bool:
+        return (
+            not (self.stay_on and row and row.scope)
+            or self.stay_on in row.scope.replace(",", "").split()
+        )
+
+    def _reveal(self, node: Node | None, lines_above: int | None, is_new_tree: bool = True) -> None:
+        ancestor = node.parent if node else None
+        while ancestor:
+            if is_folded(ancestor, self._toggled):
+                self._toggled ^= {ancestor.key}
+                is_new_tree = True
+            ancestor = ancestor.parent
+        if is_new_tree:
+            self._nodes = flatten(self.listing.roots, self._toggled)
+            self._index = {node: index for index, node in enumerate(self._nodes)}
+        self.top = min(self.top, max(0, len(self._nodes) - 1))
+        self.move_to(self._index[node] if node else 0, lines_above=lines_above)

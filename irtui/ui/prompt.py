@@ -1,0 +1,62 @@
+"""The line at the bottom on which a question is asked."""
+
+import asyncio
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input, Label
+
+
+class Prompt(Horizontal):
+    DEFAULT_CSS = """
+    Prompt { height: 1; display: none; }
+    Prompt > Label { color: $primary; padding: 0 1; }
+    Prompt > Input { width: 1fr; background: $background; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._label = Label(markup=False)
+        self._input = Input(compact=True, select_on_focus=False)
+        self._input.cursor_blink = False  # a blink is traffic on a remote terminal
+        self._on_answer: Callable[[str], None] | None = None
+        self._on_change: Callable[[str], None] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._label
+        yield self._input
+
+    @property
+    def is_open(self) -> bool:
+        return self._on_answer is not None
+
+    def ask(
+        self,
+        question: str,
+        on_answer: Callable[[str], None],
+        default: str = "",
+        *,
+        live: bool = False,
+    ) -> None:
+        """A live prompt answers at each keystroke, and with "" if it is cancelled."""
+        self._on_answer, self._on_change = on_answer, on_answer if live else None
+        self._label.update(question)
+        self._input.value, self._input.cursor_position = default, len(default)
+        self.display = True
+        self.screen.set_focus(self._input)
+
+    async def close(self, *, accept: bool) -> None:
+        typed = asyncio.Event()  # keys that arrived in one burst with this one are still queued
+        self._input.call_later(typed.set)
+        await typed.wait()
+        answer, is_live = self._on_answer, self._on_change is not None
+        self._on_answer = self._on_change = None
+        self.display = False
+        self.screen.set_focus(None)
+        if answer and (accept or is_live):
+            answer(self._input.value if accept else "")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._on_change:
+            self._on_change(event.value)
