@@ -79,6 +79,9 @@ class Sink(Protocol):
     def note(self, text: str) -> None:
         """State something about the whole capture, such as a blind spot. Repeats are dropped."""
 
+    def warn(self, text: str) -> None:
+        """A note that the user must not miss, such as that the source is cut off."""
+
 
 class Counts(NamedTuple):
     added: int = 0

@@ -35,7 +35,7 @@ def command(word: str, row_id: int, before: bool, is_json: bool) -> None:
             for n, (text, at) in lines
         )
     else:
-        labels = [origin_label(at and at.row, short=False) for _, (_, at) in lines]
+        labels = [origin_label(at.row if at else None, short=False) for _, (_, at) in lines]
         width = min(40, max(map(len, labels), default=0))
         write_lines(
             [(f"{label:{width}}", "function"), (f" {number:>5} ", "dim"), (text, "")]

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from irtui.cli.output import say
 from irtui.errors import IrtuiError
 from irtui.store import Capture, is_capture
 
@@ -35,7 +36,17 @@ def open_resolved(found: object, word: str, resources: ExitStack) -> Capture:
                 f"{word} is one file of IR, and has no passes yet. Run some: irtui record {word}"
             )
         found = import_now(found, temporary_destination(resources), Options())
-    return resources.enter_context(Capture(found, word))
+    capture = resources.enter_context(Capture(found, word))
+    report_state(capture)
+    return capture
+
+
+def report_state(capture: Capture) -> None:
+    """What a reader must know before trusting the rows."""
+    if capture.ending is None:
+        say(f"{capture.name} is unfinished: it is still being written, or its recording was killed")
+    for warning in capture.warnings():
+        say(warning)
 
 
 def temporary_destination(resources: ExitStack) -> "Destination":
@@ -49,7 +60,7 @@ def import_now(job: "Job", destination: "Destination", options: "Options") -> Pa
     from irtui.recording.progress import Progress
     from irtui.recording.session import record
 
-    recorded = record(job, destination, options, Progress())
+    recorded = record(job, destination, options, Progress(speaks=False))
     if recorded.path is None or recorded.outcome.status:
         raise KeyboardInterrupt
     return recorded.path

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 import click
+from click.shell_completion import CompletionItem
 
 from irtui.errors import IrtuiError
 from irtui.terminal import printable
@@ -45,6 +46,14 @@ class _Irtui(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """The first word may be a command, one of the viewer's options, or a file."""
+        found = [
+            *super().shell_complete(ctx, incomplete),
+            *_load("view").shell_complete(ctx, incomplete),
+        ]
+        return found or [CompletionItem(incomplete, type="file")]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)

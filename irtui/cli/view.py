@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 @click.command("irtui", cls=TargetCommand, context_settings={"help_option_names": ["-h", "--help"]})
 def command(target: Target) -> int:
     """Record a TARGET if it must run, and open the viewer."""
+    from irtui.cli.captures import report_state
     from irtui.store import Capture
 
     with ExitStack() as resources:
         found, status = target.resolve(resources), 0
-        name = target.words[0]
+        name, was_recorded = target.words[0], False
         if isinstance(found, Path):
             if target.output:
                 save_copy(found, target)
@@ -38,7 +39,11 @@ def command(target: Target) -> int:
             if recorded.path is None:
                 return recorded.outcome.status
             found, name, status = recorded.path, str(recorded.path), recorded.outcome.status
-        present(resources.enter_context(Capture(found, name)))
+            was_recorded = True
+        capture = resources.enter_context(Capture(found, name))
+        if not has_terminal() and not was_recorded:
+            report_state(capture)
+        present(capture)
         return status
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 # Frames followed from one line, which also ends a cycle in a damaged table.
 DEEPEST_STACK = 100
@@ -17,7 +17,7 @@ class Locator(Protocol):
     """Resolves lines against the tables of the one snapshot that it was built from."""
 
     # Matches the part of a line that `frames` reads.
-    REFERENCE: ClassVar[re.Pattern[str]]
+    REFERENCE: re.Pattern[str]
 
     def __init__(self, text: str) -> None: ...
 

@@ -79,7 +79,7 @@ MLIR = Dialect(
         token=re.compile(rf"({STRING}|{_VALUE}|{_BLOCK})"),
         # A result, a loop variable, an argument, or a block's label.
         definition=re.compile(
-            rf"{_VALUE}(?=: |(?::\d+)?(?:, {_VALUE}(?::\d+)?){{0,64}}(?: = |\) (?:=|in) ))"
+            rf"(?<!= ){_VALUE}(?=: |(?::\d+)?(?:, {_VALUE}(?::\d+)?){{0,64}}(?: = |\) (?:=|in) ))"
             rf"|(?:^|(?<=  )){_BLOCK}(?=.*:$)"
         ),
         elided="__elided__",

@@ -30,5 +30,6 @@ NUMBA = Dialect(
     suffix=".txt",
     lexer=NumbaLexer,
     op=re.compile(r" +(?:\S+ = )?((?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\())"),
-    metadata=re.compile(r"() +\[(?:'[^']*'(?:, )?)*\]$"),  # the variables that the line mentions
+    # Where each variable was defined, and the list of those that the line mentions.
+    metadata=re.compile(r"(), [^\s,()]+\.py:\d+(?=\))| +\[(?:'[^']*'(?:, )?)*\]$"),
 )

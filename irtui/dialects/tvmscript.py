@@ -11,6 +11,7 @@ TVMSCRIPT = Dialect(
     section=re.compile(r"\n *@[RT]\..*\n *def (\w+)"),
     op=re.compile(r" +(?:[^=(]* = |with |for [^(]* in )?((?:[RT]|cls)\.[\w.]+)\("),
     tensor=re.compile(
-        r'(?:Tensor|[Bb]uffer)\(\((?P<dims>(?:T\.int64\(\d+\)|[\d, ])++)\), (?:dtype=)?"(?P<dtype>\w+)'
+        r"(?:Tensor|[Bb]uffer)\(\((?P<dims>(?:T\.int64\(\d+\)|[\d, ])++)\), "
+        r'(?:dtype=)?"(?P<dtype>\w+)'
     ),
 )

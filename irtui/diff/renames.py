@@ -7,7 +7,8 @@ A poor guess can make a diff longer, but never empty.
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, compress, count
+from operator import eq
 
 from irtui.dialects.base import Names
 from irtui.diff.align import align
@@ -57,11 +58,19 @@ def as_printed(renames: Mapping[str, str]) -> dict[str, str]:
 
 def find_renames(old: Body, new: Body) -> dict[str, str]:
     left, right = align(old.masks, new.masks)
+    level = list(compress(count(), map(eq, old.masks, new.masks)))
+    # If lines were only edited where they stand, no other alignment of look-alikes is better.
+    same_skeleton = len(old.masks) == len(new.masks) and len(level) == len(left)
+    if same_skeleton:
+        left = right = level
     partner = dict(zip(left, right, strict=True))
-    same_skeleton = len(left) == len(old.masks) == len(new.masks)
     votes = Counter(zip(old.names_on(left), new.names_on(right), strict=True))
     votes.update({(name, name): 0 for name in old.definitions if name in new.definitions})
 
+    # Where most names stay, one that stays is the same value. Where most do not, it is chance.
+    names_are_kept = 2 * sum(
+        n for (a, b), n in votes.items() if a == b and a in old.definitions
+    ) >= sum(n for (a, _), n in votes.items() if a in old.definitions)
     ranked = []
     for (before, after), support in votes.items():
         if before in old.definitions and after in new.definitions:
@@ -69,7 +78,7 @@ def find_renames(old: Body, new: Body) -> dict[str, str]:
             new_line, new_look = new.definitions[after]
             alike = old_look == new_look
             in_place = alike and partner.get(old_line) == new_line
-            kept = before == after and not _is_positional(before)
+            kept = names_are_kept and before == after and not _is_positional(before)
             if support or kept:
                 rank = (same_skeleton and in_place, alike, kept, support + in_place / 2)
                 ranked.append((rank, before, after))
@@ -117,13 +126,25 @@ def _unique_computations(body: Body) -> dict[tuple[str, tuple[str | None, ...]],
 
 
 def _tell_regions_apart(shapes: list[Shape], prefix: str) -> list[Shape]:
-    """Give each redefinition of a name, and the uses that follow it, a name of their own."""
+    """Give each redefinition of a name, and the uses that follow it, a name of their own.
+
+    A name whose region is still open cannot be redefined, so what looks like that is a use of it.
+    """
     current: dict[str, str] = {}
+    live: dict[
+        str, int
+    ] = {}  # in order of definition, with the indent at which each one's region ends
     result = []
     for index, (mask, names, defined) in enumerate(shapes):
-        for name in defined:
-            if name.startswith(prefix):
-                current[name] = f"{name}{_MARK}{index}" if name in current else name
+        code = mask.lstrip(" ")
+        indent = len(mask) - len(code)
+        while code.startswith("}") and live and next(reversed(live.values())) >= indent:
+            live.popitem()
+        fresh = [name for name in defined if name not in live]
+        for name in (name for name in fresh if name.startswith(prefix)):
+            current[name] = f"{name}{_MARK}{index}" if name in current else name
+            is_result = code.startswith("\n") and name == names[0]
+            live[name] = indent - 1 if is_result else indent
         renamed = tuple(map(current.get, names, names))
-        result.append(Shape(mask, renamed, tuple(map(current.get, defined, defined))))
+        result.append(Shape(mask, renamed, tuple(map(current.get, fresh, fresh))))
     return result

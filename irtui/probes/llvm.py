@@ -91,7 +91,7 @@ class _Probe:
     def _call(
         self, modules: list[Any], call: Callable[[], Any], result: Any = None, builder: Any = None
     ) -> Any:
-        """`result` is the module or function that a pipeline works on, and `builder` its builder."""
+        """For a pipeline: `result` is what it works on, and `builder` its builder."""
         with ExitStack() as stack:
             path = None
             with spool.guard("an LLVM run was not recorded"):

@@ -68,6 +68,11 @@ def new_key() -> str:
     return f"{_process.name}-{next(_process.serial)}"
 
 
+def process_prefix() -> str:
+    """What every path of this process starts with."""
+    return os.path.join(settings["folder"], _process.name)
+
+
 def new_path(suffix: str = "") -> str:
     return os.path.join(settings["folder"], new_key() + suffix)
 

@@ -81,6 +81,6 @@ def _logging_passes(unit: dict[str, Any], module: Any) -> Iterator[None]:
         finally:
             del os.environ["MLIR_ENABLE_DUMP"]
             os.environ.update({key: value for key, value in saved.items() if value is not None})
-            # Triton prints only before passes. They edit the module in place: this is the last after.
+            # Triton prints only before passes. They edit in place, so this is the last after.
             final = None if error else str(module)
             spool.emit("log-end", path=path, ir="mlir", final=final, error=error)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ _DUMP_OPTIONS = {
 }
 # Not every version has these.
 _OPTIONAL = {"xla_dump_emitter_re": "llvm", "xla_dump_large_constants": False}
+_TAKEN_OVER = "The script's own XLA dumps went to the capture instead."
 _UNKNOWN_OPTION = "No such compile option"
 # Constants with more elements than this are left out of the StableHLO.
 _LARGE_CONSTANT = 64
@@ -42,6 +44,11 @@ class _Origin(NamedTuple):
     internal: bool
 
 
+class _Thread(threading.local):
+    is_compiling = False  # in some versions, one of the wrapped functions calls the other
+
+
+_thread = _Thread()
 _origins: OrderedDict[int, _Origin] = OrderedDict()
 _options = {**_DUMP_OPTIONS, **_OPTIONAL}
 
@@ -49,6 +56,9 @@ _options = {**_DUMP_OPTIONS, **_OPTIONAL}
 def install(compiler: ModuleType) -> None:
     names = [n for n in ("backend_compile_and_load", "backend_compile") if hasattr(compiler, n)]
     if not names:
+        spool.emit(
+            "note", text="This jax is unfamiliar, so only what XLA itself dumps was recorded."
+        )
         dump_through_flags()
         return
     for name in names:
@@ -66,6 +76,10 @@ def dump_through_flags() -> None:
     if flags and not flags.lstrip().startswith("-"):
         spool.emit("note", text="XLA_FLAGS names a file, so irtui could not ask XLA for dumps.")
         return
+    if spool.process_prefix() in flags:
+        return
+    if "--xla_dump_to" in flags and spool.settings["folder"] not in flags:
+        spool.emit("warning", text=_TAKEN_OVER)
     folder = spool.new_path()
     os.mkdir(folder)
     spool.emit("xla-flags", folder=folder)
@@ -102,16 +116,17 @@ def _compile(real: Callable[..., Any], backend: Any, module: Any, *args: Any, **
         name = str(module.operation.attributes["sym_name"]).strip('"')
         origin = _origins.pop(id(module), None)
         options = next(a for a in (*args, *kwargs.values()) if hasattr(a, "env_option_overrides"))
-        is_nested = options.executable_build_options.debug_options.xla_dump_to.startswith(
-            spool.settings["folder"]
-        )
-        if spool.is_wanted(name) and not is_nested:
+        if spool.is_wanted(name) and not _thread.is_compiling:
             stages = [("jaxpr", origin.jaxpr)] if origin else []
             stages.append(("mlir", _print(module)))
             internal = bool(origin and origin.internal)
             folder = announce(name, stages, internal, backend, options, partial(_bytecode, module))
             dumping = partial(compile_with_dumps, run, options, folder)
-    return (dumping or run)()
+    was_compiling, _thread.is_compiling = _thread.is_compiling, True
+    try:
+        return (dumping or run)()
+    finally:
+        _thread.is_compiling = was_compiling
 
 
 def announce(
@@ -125,10 +140,10 @@ def announce(
     """Tell irtui of a compile, and of what came before HLO. Returns the folder to dump in."""
     folder = spool.new_path()
     os.mkdir(folder)
-    if options.executable_build_options.debug_options.xla_dump_to or "xla_dump_to" in dict(
-        options.env_option_overrides
-    ):
-        spool.emit("warning", text="The script's own XLA dumps went to the capture instead.")
+    flagged = options.executable_build_options.debug_options.xla_dump_to
+    theirs = dict(options.env_option_overrides).get("xla_dump_to") or flagged
+    if theirs and not theirs.startswith(spool.settings["folder"]):
+        spool.emit("warning", text=_TAKEN_OVER)
     replay = None
     wants_replay = spool.settings.get("deep") is not None or spool.settings.get("time")
     if wants_replay and backend.platform != "cpu":

@@ -1,6 +1,7 @@
 """Which pass breaks a result? The target is run with passes held back, and checked each time."""
 
 import os
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,7 @@ from irtui.store import Capture
 
 # As for `git bisect run`: the check cannot tell.
 _CHECK_SKIPS = 125
+_CLEANS_UP = re.compile(r"^dce$|^cse$|constant_folding|FoldConstant|DeadCode|RemoveNoOp")
 _NOT_A_PASS = "The check also fails with nothing optimised, so no optional pass is to blame."
 
 
@@ -51,9 +53,7 @@ class Bisection:
             raise IrtuiError(f"nothing was compiled: {recorded.outcome.why_empty}")
         self._status = recorded.outcome.status
         if self._run_check(self._status) is not Verdict.BAD:
-            raise IrtuiError(
-                f"the check does not fail with every pass on, so there is nothing to find (saved {recorded.path})"
-            )
+            raise IrtuiError(f"the check does not fail with every pass on (saved {recorded.path})")
         return recorded.path
 
     def search(self, capture: Capture) -> Finding:
@@ -108,17 +108,18 @@ class Bisection:
         return Finding(suspects[0], "The check passes before this run, and fails once it is on.")
 
     def _leave_out(self, candidates: Sequence[tuple[Any, Row]], option: str) -> Finding:
-        """Lowering is not optional here, so stopping early does not build. Skip one at a time.
-
-        The latest comes first: skipping an early pass may only starve the faulty one of its input.
-        """
-        optional = []
-        for key, row in reversed(candidates):
-            verdict = self._try(f"without {row.name}", **{option: (key,)})
-            if verdict is Verdict.GOOD:
-                return Finding(row, "The check passes without this pass, and fails with it.")
-            if verdict is Verdict.BAD:
-                optional.append((key, row))
+        """Lowering is not optional here, so stopping early does not build. Skip one at a time."""
+        tries = [
+            (self._try(f"without {row.name}", **{option: (key,)}), key, row)
+            for key, row in candidates
+        ]
+        if cures := [row for verdict, _, row in tries if verdict is Verdict.GOOD]:
+            # An early pass may only feed the faulty one, and a clean-up may only finish its work.
+            culprit = max(cures, key=lambda row: (not _CLEANS_UP.search(row.name), row.id))
+            others = ", ".join(f"#{row.id} {row.name}" for row in cures if row is not culprit)
+            also = f" It also passes without {others}." if others else ""
+            return Finding(culprit, f"The check passes without this pass, and fails with it.{also}")
+        optional = [(key, row) for verdict, key, row in reversed(tries) if verdict is Verdict.BAD]
         keys = tuple(key for key, _ in optional)
         verdict = self._try("without any optional pass", **{option: keys})
         if verdict is not Verdict.GOOD:
@@ -136,7 +137,7 @@ class Bisection:
         options = replace(self.options, output=self.folder / "stdout", **held_back)
         destination = Destination(self.folder / "try.irtui", is_chosen=True, force=True)
         outcome = record(
-            self.make_job(options), destination, options, Progress(enabled=False)
+            self.make_job(options), destination, options, Progress(speaks=False)
         ).outcome
         if outcome.ending == "interrupted":
             raise KeyboardInterrupt

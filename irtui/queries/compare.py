@@ -1,4 +1,4 @@
-"""Where do two runs part? Units are paired and their passes aligned, and then the IR is compared."""
+"""Where do two runs part? Units are paired, their passes aligned, and then the IR compared."""
 
 import re
 from collections import defaultdict, deque
@@ -24,7 +24,7 @@ _INCIDENTAL = re.compile(
     r"|(?<=numba\.dynamic\.globals\.)[0-9a-f]+|(?<=\.const\.pickle(?:buf|dat)\.)\d{12,}"
     r"|(?<=\.const\.pickledata\.)\d{12,}|(?<=\.const\.array\.data\.)\d{12,}"
     r'|(?<=backend_config=")\d{12,}|(?<=backend_config = ")\d{12,}|(?<=\(0x)[0-9a-f]{8,}(?=\))'
-    r'|(?<=file ")[^"]*(?=", line)',
+    r'|(?<=!\{!"0x)[0-9a-f]{8,}|(?<=file ")[^"]*(?=", line)',
     re.M,
 )
 
@@ -106,12 +106,12 @@ def write_comparison(
             if left and right:
                 known = _known_sides(left, right) or (left.after, right.after)
                 run.before, run.after = a.snapshot(known[0]), b.snapshot(known[1])
-                run.note = f"In A this is #{left.id}, {left.status}. In B it is #{right.id}, {right.status}."
+                run.note = f"In A: #{left.id}, {left.status}. In B: #{right.id}, {right.status}."
             else:
                 source, side = (a, "A") if left else (b, "B")
                 run.before, run.after = source.snapshot(row.before), source.snapshot(row.after)
                 run.name, run.status = f"{pass_name(row.name)}, only {side}", row.status
-                run.note = f"Only {side} ran this, as #{row.id}. Both sides are {side}'s: before it and after it."
+                run.note = f"Only {side} ran this, as #{row.id}. Both panes show {side}."
             builder.add(run)
             first = first or (run.id if parts else None)
         builder.finish("finished")
@@ -137,7 +137,7 @@ def _rows_by_unit(capture: Capture, internal: bool) -> dict[Unit, list[Row]]:
 
 
 def _pair_units(a: Sequence[Unit], b: Sequence[Unit]) -> Iterator[tuple[Unit | None, Unit | None]]:
-    """By name, in order. Top-level units that are left over pair up in order, as renamed files do."""
+    """By name, in order. Top-level units that are left over, such as files, pair up in order."""
     by_name: defaultdict[tuple[str, int], deque[Unit]] = defaultdict(deque)
     for unit in a:
         by_name[symbol_name(unit.name), unit.parent.id if unit.parent else 0].append(unit)

@@ -14,6 +14,11 @@ def is_listed(row: Row) -> bool:
     return row.status not in NO_OPS and (row.kind is Kind.PASS or not row.spans)
 
 
+def remarks_of(row: Row) -> list[str]:
+    """What LLVM said of this run, such as why it left a loop alone. A no-op may have some."""
+    return [line for line in (row.note or "").splitlines() if "remark: " in line]
+
+
 def hides_internal(units: Iterable[Unit]) -> bool:
     """A library's units are left out, unless they are all that there is."""
     return not all(unit.internal for unit in units)

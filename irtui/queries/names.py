@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-_FLAG = re.compile(r".* \(([\w.\-]+)\)|\w+: ([\w.\-]+)")
+_FLAG = re.compile(r".* \(([\w.\-]+)\)|[\w:]+: ([\w.\-]+)")
 _SYMBOL = re.compile(r"\b_[RZ][\w$.]{3,2000}")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[abi:[^\]]*\]")
 _RUST_ESCAPES = {"$LT$": "<", "$GT$": ">", "$u20$": " ", "$u7b$": "{", "$u7d$": "}", "..": "::"}
@@ -36,9 +36,10 @@ def _demangle(symbol: re.Match[str]) -> str:
     from pydemumble import demangle  # not at the top: most captures have no mangled name
 
     name = re.sub(r"::h[0-9a-f]{16}\b", "", demangle(symbol[0]) or symbol[0])
+    for escape, text in _RUST_ESCAPES.items():
+        name = name.replace(escape, text)
+    name = re.sub(r"^_?<(.*?)(?: as .*)?>(?=::)", r"\1", name)  # Rust's <Type as Trait>::method
     for _ in range(16):
         name = _BRACKETS.sub("", name) or name
     name = re.sub(r"^(?:\S+ )+(?=\S+::|\w+$)|( const| &+)+$", "", name.strip())  # the return type
-    for escape, text in _RUST_ESCAPES.items():
-        name = name.replace(escape, text)
     return name.removeprefix("__main__::")

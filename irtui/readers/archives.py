@@ -74,7 +74,7 @@ def reading(name: str) -> Iterator[None]:
 def decompressed(file: IO[bytes]) -> tuple[bytes, io.BufferedReader]:
     """The start of a stream's content, and the whole of it."""
     head = file.read(HEAD)
-    stream = io.BufferedReader(_Rewound(head, file), 1 << 20)
+    stream: io.BufferedReader = io.BufferedReader(_Rewound(head, file), 1 << 20)
     if opener := next((o for magic, o in _DECOMPRESSORS.items() if head.startswith(magic)), None):
         stream = io.BufferedReader(_Rewound(b"", opener(stream)), 1 << 20)
         head = stream.read(HEAD)

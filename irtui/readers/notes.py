@@ -10,7 +10,7 @@ DEEP_HINT = "This includes all of LLVM's passes. Record with --deep to see each 
 # On the capture.
 AFTER_ONLY = (
     "This source shows IR only after passes, so each before is the previous dump of the same code. "
-    "That is right if every pass was dumped."
+    "That is right if every pass was dumped, and none worked on the IR before running others."
 )
 BEFORE_ONLY = (
     "This source shows IR only before passes, so each after is the next dump of the same code. "

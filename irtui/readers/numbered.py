@@ -44,7 +44,7 @@ def find_pieces(paths: Iterable[Path]) -> list[Piece]:
 
 
 def read_sequence(sink: Sink, title: str, pieces: list[Piece]) -> None:
-    """The snapshots of one kernel. Those in another layout, and reports, are not diffed with them."""
+    """The snapshots of one kernel. Reports, and those in another layout, are kept apart."""
     unit = Unit(pieces[0].unit or title)
     latest: dict[str, tuple[int, Snapshot]] = {}  # by layout
     is_plain = not pieces[0].stamp  # named by no convention of ours: only IR counts

@@ -11,9 +11,12 @@ _MLIR_BYTECODE = b"ML\xefR"
 _COMMENTS = re.compile(r"(?:[ \t]*(?:(?:;|//|#(?:!| |$)).*)?\r?\n)*+", re.M)
 _STARTS = {
     "hlo": r"HloModule ",
-    "llvm": r"source_filename = |target (?:triple|datalayout)|(?:define|declare) |[%@$][^ ]+ = (?!\w+\.)",
-    "mlir": r'[#!][\w.]+ = |module[ {]|"?[a-z_]\w*\.\w+"?(?: +(?:\w+ )*@|\(\)| +(?:attributes )?\{)',
-    "tvmscript": r"(?:(?:from|import) .*\s+)*@(?:I|T|R|tvm\.script)\.(?:ir_module|prim_func|function)",
+    "llvm": r"source_filename = |target (?:triple|datalayout)|(?:define|declare) "
+    r"|[%@$][^ ]+ = (?!\w+\.)",
+    "mlir": r"[#!][\w.]+ = |module[ {]"
+    r'|"?[a-z_]\w*\.\w+"?(?: +(?:\w+ )*@|\(\)| +(?:attributes )?\{)',
+    "tvmscript": r'(?:"""[^"]*"""\s+)?'
+    r"(?:(?:from|import) .*\s+)*@(?:I|T|R|tvm\.script)\.(?:ir_module|prim_func|function)",
 }
 
 

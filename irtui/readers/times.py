@@ -31,7 +31,7 @@ def read_llvm_report(text: str) -> list[tuple[str, float]]:
 def read_mlir_report(text: str) -> Iterator[tuple[str, float]]:
     """The total of each pass, from --mlir-timing-display=list."""
     for wall, name in re.findall(_REPORT_ROW + r"(\w+)$", text, re.M):
-        if name not in ("root", "Total", "Rest"):
+        if name not in ("root", "Total", "Rest", "Parser", "Output"):
             yield name, float(wall)
 
 
@@ -42,4 +42,7 @@ def read_xla_log(text: str) -> list[tuple[str, float]]:
 
 
 def read_xla_stages(text: str) -> list[tuple[str, float]]:
-    return []
+    """What irtui's own replay adds to that log."""
+    return [
+        (stage, float(seconds)) for seconds, stage in re.findall(r"irtui stage: (\S+) (.+)", text)
+    ]

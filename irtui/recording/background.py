@@ -55,6 +55,6 @@ def _run(job: Job, destination: Destination, options: Options, news: Connection)
             is_announced = True
 
     try:
-        record(job, destination, options, Progress(enabled=False), announce)
+        record(job, destination, options, Progress(speaks=False, draws=False), announce)
     except IrtuiError as error:
         news.send(error)

@@ -41,7 +41,8 @@ class CaptureBuilder:
         self._only = re.compile(only) if only else None
         self._on_commit = on_commit
         self._writer: CaptureWriter | None = None
-        self._notes: dict[str, bool] = {}  # whether each has been written
+        self._noted: set[str] = set()
+        self._unwritten_notes: list[tuple[str, bool]] = []
         self._interval = _FIRST_COMMIT
         self._next_commit = 0.0
 
@@ -68,14 +69,15 @@ class CaptureBuilder:
             self.passes_by_unit.setdefault(run.unit, []).append((run.id, run.name))
         self.tick()
 
-    def note(self, text: str) -> None:
-        self._notes.setdefault(text, False)
+    def note(self, text: str, is_warning: bool = False) -> None:
+        if text not in self._noted:
+            self._noted.add(text)
+            self._unwritten_notes.append((text, is_warning))
 
     def warn(self, text: str) -> None:
-        """A note that the user should see at once."""
-        if text not in self._notes:
+        if text not in self._noted:
             self.progress.say(text)
-        self.note(text)
+        self.note(text, is_warning=True)
 
     def timeable(self, unit: Unit | None = None) -> list[tuple[int, str]]:
         """The id and name of each pass that was added since the last call: of one unit, or all."""
@@ -131,9 +133,8 @@ class CaptureBuilder:
 
     def _commit(self, ending: str | None = None) -> None:
         with self._writing() as writer:
-            for text in [text for text, is_written in self._notes.items() if not is_written]:
-                writer.add_note(text)
-                self._notes[text] = True
+            while self._unwritten_notes:
+                writer.add_note(*self._unwritten_notes.pop(0))
             if ending:
                 writer.set_ending(ending)
             writer.commit()

@@ -89,5 +89,5 @@ def _apply_times(report: str, trace: Path, builder: CaptureBuilder) -> None:
         timed += 1
     if not timed:
         builder.warn(
-            "This command gave no times. --time works with opt, llc, clang 16+ and MLIR tools, on files."
+            "No times were measured: --time needs opt, llc, clang 16+ or an MLIR tool, and a file."
         )

@@ -41,7 +41,7 @@ def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
         return Outcome(0, ending, explain_empty(spool.compilers, options))
 
     with TemporaryDirectory(prefix="irtui-") as folder, ThreadPoolExecutor(1) as thread:
-        progress = Progress(has_status_line=False)
+        progress = Progress(draws=False)
         following = thread.submit(
             record, Job(path.stem, path.stem, follow), destination, options, progress
         )

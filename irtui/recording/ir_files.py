@@ -1,7 +1,9 @@
 """An `opt` for every IR: runs a compiler's pipeline on one file, and records it."""
 
+import os
 import re
 import shutil
+import subprocess
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,13 +34,19 @@ def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Job:
         raise IrtuiError(reason)
 
     if ir == "llvm" and options.passes:
-        command = [_find_tool("opt"), f"-passes={options.passes}", "-S", file]
+        command = [_find_tool("opt", path.absolute()), f"-passes={options.passes}", "-S", file]
         job = command_job(command if options.output else [*command, "-disable-output"], options)
     elif ir == "mlir" and options.passes:
         is_anchored = re.match(r"(builtin\.module|any)\(", options.passes)
         pipeline = options.passes if is_anchored else f"builtin.module({options.passes})"
         job = command_job(
-            [_find_tool("mlir-opt"), f"--pass-pipeline={pipeline}", file, "-o", "/dev/null"],
+            [
+                _find_tool("mlir-opt", path.absolute()),
+                f"--pass-pipeline={pipeline}",
+                file,
+                "-o",
+                "/dev/null",
+            ],
             options,
         )
     elif ir == "mlir" and not is_xla:
@@ -46,9 +54,7 @@ def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Job:
             f"{name} is MLIR, which has no default pipeline. Try --passes canonicalize,cse"
         )
     elif ir == "tvmscript" and not options.passes:
-        raise IrtuiError(
-            f"{name} is TVMScript, which is code. To run it, give --passes default, or names of passes."
-        )
+        raise IrtuiError(f"{name} is TVMScript, which is code. To run it, give --passes default.")
     else:
         driver = "xla" if is_xla else "llvm" if ir == "llvm" else "tvm"
         request = {
@@ -77,11 +83,15 @@ def _is_stablehlo(path: Path) -> bool:
     return bool(re.search(rb"stablehlo|mhlo|vhlo", path.read_bytes()))
 
 
-def _find_tool(tool: str) -> str:
-    for name in (tool, *(f"{tool}-{version}" for version in _VERSIONS)):
-        if shutil.which(name):
+def _find_tool(tool: str, path: Path) -> str:
+    """The first one that can parse the file, since the unversioned one is often the oldest."""
+    names = list(filter(shutil.which, (tool, *(f"{tool}-{version}" for version in _VERSIONS))))
+    if not names:
+        install = f"apt install {_PACKAGES[tool]} (or: brew install llvm)"
+        raise IrtuiError(f"--passes needs {tool}, which is not on PATH. Install it with: {install}")
+    for name in names if len(names) > 1 else ():
+        if not subprocess.run(
+            [name, path, "-o", os.devnull], capture_output=True, check=False
+        ).returncode:
             return name
-    raise IrtuiError(
-        f"--passes needs {tool}, which is not on PATH. Install it with: apt install {_PACKAGES[tool]} "
-        "(or: brew install llvm)"
-    )
+    return names[0]

@@ -25,5 +25,6 @@ def probe_environment(settings: Mapping[str, Any]) -> dict[str, str]:
 
 def driver_command(driver: str, request: Mapping[str, object], python: str) -> list[str]:
     """Run one of the probes' own programs, with the current folder kept off its import path."""
-    start = "import sys; sys.path[:] = filter(None, sys.path); from _irtui_probes.drivers import run; run()"
+    start = "import sys; sys.path[:] = filter(None, sys.path); "
+    start += "from _irtui_probes.drivers import run; run()"
     return [python, "-c", start, driver, json.dumps(request)]

@@ -11,12 +11,11 @@ _SAVE, _RESTORE = "\x1b7", "\x1b8"
 
 
 class Progress:
-    def __init__(self, enabled: bool = True, has_status_line: bool = True) -> None:
+    def __init__(self, *, speaks: bool = True, draws: bool = True) -> None:
+        """One that speaks prints warnings and diagnostics. One that draws has a status line."""
         self._text = ""
-        self._can_speak = enabled
-        self._can_draw = (
-            enabled and has_status_line and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        )
+        self._can_speak = speaks
+        self._can_draw = draws and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._rows = 0  # the terminal's height, while its last row is reserved
 
     def __enter__(self) -> Self:

@@ -4,7 +4,6 @@ In the user's process, MLIR's dumps crash the compiler and LLVM's are garbled by
 time is honest while dumps are being written. The script itself is never run twice.
 """
 
-import os
 import re
 import shutil
 import subprocess
@@ -98,8 +97,10 @@ class Replay:
         return False
 
     def _disassemble(self, kernel: Kernel, paths: list[Path]) -> str | None:
-        name = kernel.stem.removeprefix(os.path.commonprefix([path.name for path in paths]))
-        objects = [path for path in paths if path.name.endswith(f"obj-file.{name}.o")]
+        named = (
+            (path, path.stem.partition(".obj-file.")[2]) for path in paths if path.suffix == ".o"
+        )
+        objects = [path for path, name in named if kernel.stem.endswith(f".{name}")]
         objdump = shutil.which("objdump") or shutil.which("llvm-objdump")
         if not objdump:
             self._builder.warn(

@@ -38,7 +38,7 @@ def record(
             outcome = Outcome(130, "interrupted", "interrupted before the first pass")
             ending = outcome.ending
         except IrtuiError as error:
-            builder.note(f"Recording stopped early: {error}")
+            builder.note(f"Recording stopped early: {error}", is_warning=True)
             raise
         finally:
             builder.finish(ending)

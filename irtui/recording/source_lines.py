@@ -11,7 +11,26 @@ from irtui.model import Kind, Run
 
 # IR can name any file, so lines are read only from files that look like source code.
 _SOURCE_SUFFIXES = frozenset(
-    [".py", ".pyi", ".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".inc", ".cu", ".cuh", ".hip", ".cl", ".m", ".mm", ".rs", ".mlir"]
+    [
+        ".py",
+        ".pyi",
+        ".c",
+        ".h",
+        ".cc",
+        ".cpp",
+        ".cxx",
+        ".hh",
+        ".hpp",
+        ".inc",
+        ".cu",
+        ".cuh",
+        ".hip",
+        ".cl",
+        ".m",
+        ".mm",
+        ".rs",
+        ".mlir",
+    ]
 )
 _LONGEST_LINE = 400
 

@@ -59,8 +59,9 @@ class Spool:
         self._threads: dict[str, _TvmThread] = {}
 
     def is_compiling(self) -> bool:
-        running = (*self._timelines.values(), *(thread.builds for thread in self._threads.values()))
-        return bool(self._logs or self._compiles or any(reader.depth for reader in running))
+        in_tvm = any(thread.builds.depth for thread in self._threads.values())
+        in_numba = any(timeline.depth for timeline in self._timelines.values())
+        return bool(self._logs or self._compiles or in_tvm or in_numba)
 
     def poll(self) -> None:
         for fields in self._events.read():

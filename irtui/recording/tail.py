@@ -36,8 +36,8 @@ class EventTail:
     def read(self) -> Iterator[dict[str, Any]]:
         segments = []
         for path in self._folder.glob("*.events"):
-            process, number, _ = path.name.split(".")
-            segments.append((int(process.partition("-")[0]), process, int(number), path))
+            process, serial, _ = path.name.split(".")
+            segments.append((int(process.partition("-")[0]), process, int(serial), path))
         latest = {process: number for _, process, number, _ in sorted(segments)}
         for _, process, number, path in sorted(segments):
             tail, unfinished = self._tails.setdefault(path, (Tail(path), []))

@@ -92,10 +92,17 @@ def resolve_file(word: str, resources: ExitStack) -> Job | Path | IrFile:
         if head.startswith(SQLITE_MAGIC):
             return archives.save(stream, scratch() / "capture.irtui", name)
         if ir := ir_of(head):
+            if word != "-" and path.is_file() and _starts_with(path, head):
+                return IrFile(path, ir)
             return IrFile(
                 archives.save(stream, scratch() / (path.name if word != "-" else name), name), ir
             )
         return _import_job(stream, name)
+
+
+def _starts_with(path: Path, head: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(head)) == head
 
 
 def _is_python(path: Path) -> bool:

@@ -12,9 +12,10 @@ from irtui.recording.job import Options
 
 _EVERY_PASS = ["-print-before-all", "-print-after-all"]
 _MLIR = ["--mlir-print-ir-before-all", "--mlir-print-ir-after-all", "--mlir-disable-threading"]
-# With any of these clang's output holds IR, or its own command line, which more flags would alter.
+_MLIR_DRIVER = re.compile(r"[-_]opt$|^iree-(?:compile|run-mlir)$|mlir")
+# With any of these, clang's output shows the names and locations in its IR, so we add none.
 _CLANG_KEEPS_IR = re.compile(
-    r"-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|--?save-temps|-fsycl|-fgpu-rdc"
+    r"-S$|-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|--?save-temps|-fsycl|-fgpu-rdc"
 )
 _DEBUG_BUILD = (
     "{} is a debug build of LLVM, which compiles many times more slowly than an optimised one. "
@@ -46,12 +47,11 @@ def plan_for(command: Sequence[str], options: Options) -> Plan | None:
         if tool == "rustc":
             return _plan_rustc(command, options)
         # Asking for help is safe only with programs that are named as compilers are.
-        if re.search(r"[-_]opt$|^iree-(?:compile|run-mlir)$|mlir", tool):
-            if "--mlir-print-ir-before-all" in _ask(command[0], "--help-hidden"):
-                flags = [flag for flag in _MLIR if not any(flag[1:] in word for word in command)]
-                return Plan(
-                    flags, timing_flags=["--mlir-timing", "--mlir-timing-display=list", _MLIR[2]]
-                )
+        if _MLIR_DRIVER.search(tool) and _MLIR[0] in _ask(command[0], "--help-hidden"):
+            flags = [flag for flag in _MLIR if not any(flag[1:] in word for word in command)]
+            return Plan(
+                flags, timing_flags=["--mlir-timing", "--mlir-timing-display=list", _MLIR[2]]
+            )
     return None
 
 
@@ -80,7 +80,7 @@ def _plan_clang(command: Sequence[str], options: Options) -> Plan:
     plan.shows_remarks = any(word.startswith("-Rpass") for word in command)
     if not any(map(_CLANG_KEEPS_IR.match, command)):
         plan.flags.append("-fno-discard-value-names")
-        if not plan.shows_remarks and "-S" not in command:  # remarks add labels to assembly
+        if not plan.shows_remarks:
             plan.flags += [flag.replace("-pass-remarks", "-Rpass") for flag in REMARKS]
     # A command that only links or preprocesses would warn of these, or fail under -Werror.
     plan.flags = ["--start-no-unused-arguments", *plan.flags, "--end-no-unused-arguments"]

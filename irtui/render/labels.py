@@ -11,12 +11,19 @@ _STATUS_ROLES = {Status.FAILED: "-", Status.UNKNOWN: "warning"}
 
 
 def row_name(row: Row) -> str:
+    if _is_own_work(row):
+        return "its own work"
     name = pass_name(row.name) if row.kind is not Kind.STEP else row.name
     return f"{name} ({row.nth})" if row.nth > 1 else name
 
 
 def full_name(row: Row) -> str:
-    return row.name + (f" on {symbol_name(row.scope)}" if row.scope else "")
+    scope = f" on {symbol_name(row.scope)}" if row.scope else ""
+    return row.name + " (its own work)" * _is_own_work(row) + scope
+
+
+def _is_own_work(row: Row) -> bool:
+    return row.kind is Kind.STEP and row.pipeline[-1:] == (row.name,)
 
 
 def count_pieces(counts: Counts) -> list[Piece]:
@@ -87,4 +94,5 @@ def origin_label(row: Row | None, short: bool = True) -> str:
     """For a line of a blame. A question mark means that the capture cannot tell for sure."""
     if row is None:
         return "?"
-    return f"{row.id}{'?' * (row.status is Status.UNKNOWN)} {pass_name(row.name) if short else row.name}"
+    doubt = "?" if row.status is Status.UNKNOWN else ""
+    return f"{row.id}{doubt} {pass_name(row.name) if short else row.name}"

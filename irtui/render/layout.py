@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -167,9 +167,7 @@ def _merged(spans: Sequence[Span]) -> Iterator[tuple[int, Span]]:
 
 def _join(parts: list[Sequence[int]]) -> Sequence[int]:
     whole = range(parts[0][0], parts[-1][-1] + 1)
-    if all(a[-1] + 1 == b[0] for a, b in zip(parts, parts[1:], strict=False)) and len(whole) == sum(
-        map(len, parts)
-    ):
+    if all(a[-1] + 1 == b[0] for a, b in pairwise(parts)) and len(whole) == sum(map(len, parts)):
         return whole
     return [line for part in parts for line in part]
 

@@ -1,4 +1,4 @@
-"""Colours. None of them carries a meaning alone: changes also have a sign, and words an underline."""
+"""Colours. None carries a meaning alone: a changed line has a sign, and a changed word is bold."""
 
 from dataclasses import dataclass
 from functools import cache

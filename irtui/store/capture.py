@@ -55,8 +55,12 @@ class Capture:
         return self._fact("ending")
 
     def notes(self) -> list[str]:
-        """What a reader should know of this capture, such as its blind spots."""
-        return [str(text) for (text,) in self._query("SELECT text FROM notes ORDER BY id")]
+        """The capture's blind spots, and what else a reader may want to know of it."""
+        return [str(text) for (text,) in self._query("SELECT text FROM notes WHERE NOT is_warning")]
+
+    def warnings(self) -> list[str]:
+        """What a reader must know, such as that the log was cut off."""
+        return [str(text) for (text,) in self._query("SELECT text FROM notes WHERE is_warning")]
 
     def units(self) -> list[Unit]:
         """Every unit, in the order in which they began. A parent comes before its children."""

@@ -22,7 +22,7 @@ def connect(path: Path, name: str, resources: ExitStack) -> sqlite3.Connection:
     try:
         _check_schema(db, name)
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorname == "SQLITE_CORRUPT":
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
             _check_length(path, name)
         journal = path.with_name(path.name + "-journal")
         if not journal.exists():
@@ -76,7 +76,7 @@ def _check_length(path: Path, name: str) -> None:
 
 
 def _check_schema(db: sqlite3.Connection, name: str) -> None:
-    """Views, triggers and computed columns are code, which a capture from a stranger may not run."""
+    """Views, triggers and computed columns are code, which no capture may run."""
     for kind, sql in db.execute("SELECT type, sql FROM sqlite_master").fetchall():
         words = str(sql).upper().replace("(", " ").split()
         if kind != "table" or "VIRTUAL" in words or "AS" in words:

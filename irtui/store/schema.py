@@ -12,7 +12,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 -- "title", and "ending", which an unfinished capture lacks.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL, is_warning INTEGER);
 CREATE TABLE units (id INTEGER PRIMARY KEY, parent INTEGER, name TEXT NOT NULL, internal INTEGER);
 
 -- Strings that rows repeat. A pipeline is a JSON list.

@@ -38,7 +38,7 @@ class CaptureWriter:
         """Append a row and set `run.id`, or replace the row of a run that has an id."""
         if not run.id:
             run.id = self._row_count = self._row_count + 1
-            key = self._unit(run.unit), self._label(run.name), self._label(run.scope)
+            key = self._unit(run.unit), *map(self._label, (run.kind, run.name, run.scope))
             run.nth = self._runs[key] = self._runs.get(key, 0) + 1
         before, after = run.before, run.after
         lowered_from = before.ir if before and after and before.ir != after.ir else None
@@ -66,8 +66,8 @@ class CaptureWriter:
             )
         )
 
-    def add_note(self, text: str) -> None:
-        self._db.execute("INSERT INTO notes (text) VALUES (?)", (text,))
+    def add_note(self, text: str, is_warning: bool) -> None:
+        self._db.execute("INSERT INTO notes VALUES (NULL, ?, ?)", (text, is_warning))
 
     def add_source_line(self, path: str, line: int, text: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (path, line, text))

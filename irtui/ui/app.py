@@ -213,7 +213,7 @@ class Viewer(App[None]):
         elif self.passes.mark:
             self.passes.toggle_mark()
         elif self.passes.choice.is_narrowed:
-            self.passes.choose(words="", ids=None)
+            self.passes.choose(words="", ids=None, remarks=False)
         else:
             self.focus_pane(self.passes)
 
@@ -234,6 +234,7 @@ class Viewer(App[None]):
             [("This capture", "bold")],
             [(f"{self.capture.title}: {self.capture.ending or 'unfinished'}", "")],
         ]
+        lines += ([(f"• {text}", "warning")] for text in self.capture.warnings())
         self.show_page("Notes", lines + [[(f"• {text}", "")] for text in self.capture.notes()])
 
     def _set_palette(self, light: bool) -> None:
@@ -274,7 +275,7 @@ class Viewer(App[None]):
             self._header.show(BarLine(), BarLine())
             self.diff.show(
                 None,
-                placeholder="No row matches. Press escape to clear the filter, or a to list no-ops.",
+                placeholder="No row matches. Escape clears the filter, and a lists no-ops.",
             )
             return
         row, first = node.row, None
@@ -323,8 +324,13 @@ class Viewer(App[None]):
             self._header.show(*header_lines(self.loaded, self.passes.stay_on))
 
     def _show_title(self) -> None:
-        ending, notes = self.capture.ending, len(self.capture.notes())
-        right = [(f" {plural(notes, 'note')} (I) ·", "dim")] if notes else []
+        ending, warnings = self.capture.ending, self.capture.warnings()
+        notes = len(self.capture.notes()) + len(warnings)
+        if warnings:
+            self.say(warnings[-1], "warning")
+        right = (
+            [(f" {plural(notes, 'note')} (I) ·", "warning" if warnings else "dim")] if notes else []
+        )
         right.append(
             (
                 f" {ending or 'unfinished'} ",

@@ -1,4 +1,4 @@
-"""Work that must not hold up a key. Only the latest request matters, and earlier ones are dropped."""
+"""Work that must not hold up a key. Only the latest request matters: the others are dropped."""
 
 import threading
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Background:
         self._request = None
 
     def start(self, work: Callable[[Callable[[], bool]], T], finish: Callable[[T], None]) -> None:
-        """`work` should call its argument now and then, which raises once it is no longer wanted."""
+        """`work` should call its argument now and then, which raises once it is dropped."""
         request = self._request = object()
         outcome: list[Any] = []
 

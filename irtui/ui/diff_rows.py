@@ -15,7 +15,7 @@ from irtui.queries.names import symbol_name
 from irtui.render.labels import origin_label, plural
 from irtui.render.layout import Layout, Mode
 from irtui.render.lines import Line, lines_of, paint
-from irtui.render.palette import Palette
+from irtui.render.palette import ANSI, Palette
 from irtui.terminal import one_line
 from irtui.ui.drawing import draw
 
@@ -116,15 +116,16 @@ class RowPainter:
         wraps = look.wrap is Wrap.ALL or (look.wrap is Wrap.CHANGES and line.sign in "+-")
         most = max(1, min(_MOST_WRAPS, look.height // 2)) if wraps else 1
         text = line.text[look.x : look.x + room * most]
-        cuts, start = [], look.x
-        pieces = (
-            [text[i : i + room] for i in range(0, len(text), room)]
-            if text.isascii()
-            else chop_cells(text, room)
-        )
-        for piece in pieces[:most] or [""]:
-            cuts.append((start, start + len(piece)))
-            start += len(piece)
+        cuts: list[tuple[int, int]] = []
+        start = 0
+        while len(cuts) < most and (start < len(text) or not cuts):
+            piece = text[start : start + room]
+            piece = piece if piece.isascii() else chop_cells(piece, room)[0]
+            is_continued = start + len(piece) < len(text) and len(cuts) < most - 1
+            space = piece.rfind(" ", room // 2) if is_continued else -1
+            end = start + (space + 1 or len(piece))
+            cuts.append((look.x + start, look.x + end))
+            start = end
         return cuts
 
     def _draw(self, row: int, cursor_on_right: bool | None, is_active: bool) -> list[Strip]:
@@ -134,7 +135,8 @@ class RowPainter:
         if not cells:
             block = self._layout[row].block
             function = symbol_name(self._layout.diff.after.function_at(block.right[-1] + 1))
-            label = f"{'' if cursor_on_right is None else '›':1}{'':{self._digits}}⋯ {plural(len(block.right), 'line')}"
+            pointer = " " if cursor_on_right is None else "›"
+            label = f"{pointer:{self._digits + 1}}⋯ {plural(len(block.right), 'line')}"
             pieces = [(label, ""), (f"  {function}", "")]
             return [
                 draw(palette, self._width, pieces, on="fold" if cursor_on_right is None else cursor)
@@ -165,13 +167,11 @@ class RowPainter:
             return [Segment(edge, palette("rule")), Segment(" " * (column.width - 1), palette())]
         tint = f"{line.sign}line"
         number = f"{'' if y else line.number:>{self._digits}}"
+        sign = line.sign if not y else "┊" if y < len(cuts) else " "
         segments = [
             Segment(edge, palette("accent", cursor) if cursor else palette("rule")),
             Segment(number, palette("dim", tint, cursor)),
-            Segment(
-                f"{line.sign if y < len(cuts) and (not y or line.sign == ' ') else '┊' if y < len(cuts) else ' '} ",
-                palette(line.sign, tint),
-            ),
+            Segment(f"{sign} ", palette(line.sign, tint)),
         ]
         if column.gutter > self._digits + 3:
             segments.insert(1, self._blame(line if column.is_right and not y else None))
@@ -185,7 +185,7 @@ class RowPainter:
 
     def _blame(self, line: Line | None) -> Segment:
         origin = self._look.origins[line.number - 1] if line else None
-        label = one_line(origin_label(origin and origin.row)) if line else ""
+        label = one_line(origin_label(origin.row if origin else None)) if line else ""
         fitted = (
             label
             if cell_len(label) < _BLAME_WIDTH
@@ -196,4 +196,5 @@ class RowPainter:
 
 @lru_cache(maxsize=64)
 def _edge(palette: Palette, sign: str, in_thumb: bool) -> Strip:
-    return Strip([Segment(sign, palette(sign)), Segment("┃" if in_thumb else " ", palette("dim"))])
+    mark = sign if palette is ANSI or sign == " " else "▐"
+    return Strip([Segment(mark, palette(sign)), Segment("┃" if in_thumb else " ", palette("dim"))])

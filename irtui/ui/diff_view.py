@@ -55,7 +55,9 @@ class DiffView(Pane):
     def document(self) -> Document | None:
         """The side under the cursor."""
         place = self.place
-        return self.diff and (self.diff.before if place and not place[1] else self.diff.after)
+        if self.diff is None:
+            return None
+        return self.diff.before if place and not place[1] else self.diff.after
 
     @property
     def replaced_line(self) -> int | None:
@@ -239,8 +241,8 @@ class DiffView(Pane):
 
     def _lay_out(self) -> None:
         fold = self._fold and not self.solo
-        self._layout_now = self.diff and Layout(
-            self.diff, self._mode, fold=fold, unfolded=self._unfolded
+        self._layout_now = (
+            Layout(self.diff, self._mode, fold=fold, unfolded=self._unfolded) if self.diff else None
         )
         self.cursor = min(self.cursor, max(0, self.row_count - 1))
         self.top = min(self.top, self.cursor)

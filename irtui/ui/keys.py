@@ -61,6 +61,7 @@ SECTIONS = {
         ),
         Key("o", "Go to the pass that made this line", "questions.go_to_origin"),
         Key("d", "From an HLO fusion to its kernel, and back", "questions.go_to_kernel"),
+        Key("R", "List the passes that made LLVM remarks", "passes.toggle_remarks"),
         Key("t", "Sizes and times", "questions.stats"),
         Key("c", "Compare with another capture", "sharing.compare"),
         Key("B", "Bisect: find the pass that breaks a result", "sharing.bisect"),

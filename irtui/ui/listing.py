@@ -23,6 +23,7 @@ class Listing:
         self.by_key |= {("row", node.row.id): node for node in nodes if node.children and node.row}
         rows = self.rows()
         self.largest = max((row.size for row in rows if row.kind is Kind.PASS), default=0)
+        self.id_width = len(str(max((row.id for row in rows), default=0)))
         self.has_times = any(row.seconds is not None for row in rows)
         self.no_ops = 0
         self.internal_units = 0
@@ -45,9 +46,10 @@ class RowSource:
         self._state: object = None
 
     def listing(self, choice: Choice, checkpoint: Callable[[], object]) -> Listing:
-        state = self._capture.row_count(), self._capture.ending, choice.no_ops
+        wants_all = choice.no_ops or choice.remarks
+        state = self._capture.row_count(), self._capture.ending, wants_all
         if state != self._state:
-            rows, source = [], self._capture.rows(statuses=() if choice.no_ops else EFFECTIVE)
+            rows, source = [], self._capture.rows(statuses=() if wants_all else EFFECTIVE)
             while batch := list(islice(source, FIRST_ROWS)):
                 checkpoint()
                 rows += batch

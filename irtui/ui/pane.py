@@ -1,4 +1,4 @@
-"""A scrolling pane with a cursor. It draws only what is on screen, and repaints only what changed."""
+"""A scrolling pane with a cursor. It draws only what is in sight, and repaints only changes."""
 
 from textual import events
 from textual.geometry import Region

@@ -34,7 +34,7 @@ class PassList(Pane):
         self.mark: Row | None = None
         self.stay_on: str | None = None  # a function: passes on other functions are stepped over
         self.listing = Listing()
-        self._nodes: list[Node] = []
+        self._in_sight: list[Node] = []
         self._index: dict[Node, int] = {}
         self._toggled: set[object] = set()
         self._on_select = on_select
@@ -43,11 +43,11 @@ class PassList(Pane):
 
     @property
     def row_count(self) -> int:
-        return len(self._nodes)
+        return len(self._in_sight)
 
     @property
     def node(self) -> Node | None:
-        return self._nodes[self.cursor] if self._nodes else None
+        return self._in_sight[self.cursor] if self._in_sight else None
 
     def show(self, listing: Listing, row_id: int | None = None) -> None:
         """Keep the cursor where it is, or put it on a row, or on the nearest one to either."""
@@ -70,6 +70,9 @@ class PassList(Pane):
 
     def toggle_internal(self) -> None:
         self.choose(internal=not self.choice.internal)
+
+    def toggle_remarks(self) -> None:
+        self.choose(remarks=not self.choice.remarks)
 
     def cycle_sort(self) -> None:
         orders = [order for order in Sort if order is not Sort.TIME or self.listing.has_times]
@@ -110,10 +113,10 @@ class PassList(Pane):
             self._on_open()
 
     def clicked(self, row: int, x: int) -> None:
-        node = self._nodes[row]
+        node = self._in_sight[row]
         was_selected = row == self.cursor
         self.move_to(row)
-        if node.children and (was_selected or x <= min(node.depth, _DEEPEST_INDENT) + 2):
+        if node.children and (was_selected or node.row is None):
             self.activate()
 
     def cursor_moved(self) -> None:
@@ -134,14 +137,18 @@ class PassList(Pane):
         return [draw(self.palette, self.size.width, pieces, [("│", "rule")], "bar")]
 
     def draw_row(self, row: int) -> list[Strip]:
-        node, is_cursor = self._nodes[row], row == self.cursor
+        node, is_cursor = self._in_sight[row], row == self.cursor
         is_marked = self.mark is not None and node.row == self.mark
         left: list[Piece] = [("●" if is_marked else "›" if is_cursor else " ", "accent")]
-        left.append((" " * min(node.depth, _DEEPEST_INDENT), ""))
+        is_heading = node.row is None or (node.row.kind is Kind.GROUP and bool(node.children))
+        if not node.is_unit:
+            number = node.row.id if node.row and not is_heading else ""
+            left.append((f"{number:>{self.listing.id_width}} ", "dim"))
+        left.append((" " * min(2 * (node.depth - (not node.is_unit)), _DEEPEST_INDENT), ""))
         right: list[Piece] = []
         if node.children:
             left.append(("▸ " if is_folded(node, self._toggled) else "▾ ", "dim"))
-        if node.row and (node.row.kind is not Kind.GROUP or not node.children):
+        if node.row and not is_heading:
             left += self._name_pieces(node.row)
             right = self._figure_pieces(node.row)
         else:
@@ -168,7 +175,7 @@ class PassList(Pane):
             if row.kind is Kind.STEP
             else ""
         )
-        pieces = [(f"{row.id} ", "dim"), (row_name(row), role)]
+        pieces = [(row_name(row), role)]
         where = row.scope or (row.unit.name if self.choice.sort is not Sort.ORDER else None)
         return [*pieces, (f" {symbol_name(where)}", "dim")] if where else pieces
 
@@ -178,16 +185,7 @@ class PassList(Pane):
         pieces = [*outcome_pieces(row), (" ", "")]
         if self.size.width < _WIDTH_FOR_BARS:
             return pieces
-        # On a logarithmic scale, since a pass may change one line or ten thousand.
-        size = row.size if row.status is Status.CHANGED and not row.lowered_from else 0
-        cells = min(
-            _BAR_CELLS,
-            math.ceil(_BAR_CELLS * math.log1p(max(size, 0)) / math.log(self.listing.largest + 2)),
-        )
-        added = round(cells * row.added / size) if size else 0
-        removed = min(cells - added, round(cells * row.removed / size + 0.01)) if size else 0
-        bars = [("▪" * added, "+"), ("▪" * removed, "-"), ("▪" * (cells - added - removed), "~")]
-        return [*pieces, *bars, (" " * (_BAR_CELLS - cells), "")]
+        return [*pieces, *_bar(row, self.listing.largest)]
 
     def _concerns_us(self, row: Row | None) -> bool:
         return (
@@ -203,7 +201,20 @@ class PassList(Pane):
                 is_new_tree = True
             ancestor = ancestor.parent
         if is_new_tree:
-            self._nodes = flatten(self.listing.roots, self._toggled)
-            self._index = {node: index for index, node in enumerate(self._nodes)}
-        self.top = min(self.top, max(0, len(self._nodes) - 1))
+            self._in_sight = flatten(self.listing.roots, self._toggled)
+            self._index = {node: index for index, node in enumerate(self._in_sight)}
+        self.top = min(self.top, max(0, len(self._in_sight) - 1))
         self.move_to(self._index[node] if node else 0, lines_above=lines_above)
+
+
+def _bar(row: Row, largest: int) -> list[Piece]:
+    """On a logarithmic scale, since a pass may change one line or ten thousand."""
+    counts = {"+": row.added, "-": row.removed, "~": row.moved}
+    if row.status is not Status.CHANGED or row.lowered_from or min(counts.values()) < 0:
+        counts = {}
+    cells = {sign: 1 for sign, count in counts.items() if count}
+    wanted = math.ceil(_BAR_CELLS * math.log1p(sum(counts.values())) / math.log(abs(largest) + 2))
+    for _ in range(min(wanted, _BAR_CELLS) - len(cells)):
+        cells[max(cells, key=lambda sign: counts[sign] / cells[sign])] += 1
+    padding = " " * (_BAR_CELLS - sum(cells.values()))
+    return [*(("▪" * count, sign) for sign, count in cells.items()), (padding, "")]

@@ -128,7 +128,7 @@ class Questions:
         def find(_: object) -> Place:
             if document.dialect.name == "hlo":
                 found = kernel_of(viewer.capture, row.unit, document, place[0])
-                problem = "This instruction has no kernel of its own: it is inlined, a library call, or shares one."
+                problem = "This has no kernel of its own: it is a library call, or shares one."
             else:
                 found = fusion_of(viewer.capture, row.unit, function)
                 problem = "This is neither HLO nor a kernel that was made from HLO."

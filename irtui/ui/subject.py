@@ -22,7 +22,7 @@ from irtui.render.layout import Mode
 from irtui.store import Capture
 from irtui.ui.bar import BarLine
 
-_NOTE_LINES = 4
+_NOTE_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -97,12 +97,12 @@ def header_lines(loaded: Loaded, stay_on: str | None) -> list[BarLine]:
     lines = [BarLine(title, [(f" {mode} ", "warning") for mode in modes])]
 
     note = (loaded.note or "").splitlines()
-    if row.status is Status.FAILED and not subject.first:
-        shown = note[:_NOTE_LINES]
-        return lines + [
-            BarLine([(f" {line}", "-")], [(" I: all ", "dim")] * (line is shown[0]))
-            for line in shown
-        ]
-    more = [(f" I: {len(note) - 1} more ", "dim")] if len(note) > 1 else []
-    lines.append(BarLine([(" ", ""), *loaded.summary]))
-    return [*lines, BarLine([(f" {note[0]}", "warning")], more)] if note else lines
+    has_failed = row.status is Status.FAILED and not subject.first
+    if not has_failed:
+        lines.append(BarLine([(" ", ""), *loaded.summary]))
+    lines += (
+        BarLine([(f" {line}", "-" if has_failed else "warning")]) for line in note[:_NOTE_LINES]
+    )
+    if len(note) > _NOTE_LINES:
+        lines[-1] = lines[-1]._replace(right=[(f" I: {len(note) - _NOTE_LINES} more ", "dim")])
+    return lines

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from irtui.model import NO_OPS, Kind, Row, Unit
-from irtui.queries.listing import is_listed, unit_order
+from irtui.queries.listing import is_listed, remarks_of, unit_order
 from irtui.queries.names import pass_name, symbol_name
 
 # A unit with more units than this below it, such as kernels, starts with them folded.
@@ -25,6 +25,7 @@ class Choice:
 
     no_ops: bool = False
     internal: bool = False
+    remarks: bool = False  # only the rows that have some
     sort: Sort = Sort.ORDER
     words: str = ""
     ids: frozenset[int] | None = None  # the result of a grep
@@ -35,7 +36,7 @@ class Choice:
 
     @property
     def is_narrowed(self) -> bool:
-        return bool(self.words.strip()) or self.ids is not None
+        return bool(self.words.strip()) or self.ids is not None or self.remarks
 
 
 @dataclass(eq=False, slots=True)
@@ -134,7 +135,7 @@ def _chosen(rows: Iterable[Row], choice: Choice) -> Iterator[Row]:
             choice.no_ops or is_listed(row) or (row.kind is Kind.GROUP and row.status not in NO_OPS)
         )
         if row.id in choice.pinned or (
-            is_shown
+            (remarks_of(row) if choice.remarks else is_shown)
             and (choice.internal or not row.unit.internal)
             and (choice.ids is None or row.id in choice.ids)
             and (not words or matches(row))

@@ -13,8 +13,8 @@ from ..native_stderr import native_stderr_to
 from . import Refusal, read_input, suggest
 
 _SNAPSHOT = re.compile(r".*\.\d{4,}\.([^.]+)\.after_([^.]+)\.before_[^.]+\.txt")
-_ROUND_TRIP = "XLA compiles only StableHLO, so the HLO was converted to that and back. Names change on the way."
-_ELIDED = "The input elides large constants as {...}. XLA invents values for those, so folded values are wrong."
+_ROUND_TRIP = "XLA compiles only StableHLO, so the HLO went to that and back, which changes names."
+_ELIDED = "XLA invents values for the constants that the input elides as {...}. Do not trust them."
 
 
 def main(
@@ -66,6 +66,8 @@ def compile_program(client: Any, program: str | bytes, options: Any) -> Any:
 def _to_stablehlo(text: str) -> bytes:
     from jaxlib import xla_client
 
+    if not hasattr(xla_client._xla.mlir, "hlo_to_stablehlo"):
+        raise Refusal("this jaxlib is too old to read HLO text. Upgrade it: pip install -U jaxlib")
     spool.emit("note", text=_ROUND_TRIP)
     if "{...}" in text:
         spool.emit("warning", text=_ELIDED)
@@ -100,7 +102,7 @@ def _to_disable(runs: list[tuple[str, str]], disable: list[str], only: list[str]
     for name in (*disable, *only):
         if name not in pipelines | passes:
             raise Refusal(
-                f"XLA runs no pass {name} on this module.{suggest(name, sorted(pipelines | passes))}"
+                f"XLA runs no pass {name} here.{suggest(name, sorted(pipelines | passes))}"
             )
     # XLA's own xla_enable_hlo_passes_only skips every pass in a pipeline that is not named too.
     kept = {name for pipeline, name in runs if name in only or pipeline in only}

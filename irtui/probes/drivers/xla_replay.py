@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from .xla import compile_program
 
 _PRINTING = (b"-print-changed", b"-print-before-changed", b"-print-module-scope")
+# XLA has one event for all that LLVM does to a kernel, so its two halves cannot be told apart.
+_STAGES = {"FusionCompiler::Compile": "MLIR", "JitCompiler::Compile": "LLVM and code generation"}
 
 
 def main(stem: str, devices: int, mode: str, folder: str) -> None:
@@ -21,8 +24,8 @@ def main(stem: str, devices: int, mode: str, folder: str) -> None:
 
     with open(stem + ".program", "rb") as program, open(stem + ".options", "rb") as saved:
         module, serialized = program.read(), saved.read()
-    flags = _PRINTING if mode == "deep" else (b"-time-passes",)
-    options = xla_client.CompileOptions.ParseFromString(serialized + _backend_options(flags))
+    extra = _backend_options(_PRINTING) if mode == "deep" else b""
+    options = xla_client.CompileOptions.ParseFromString(serialized + extra)
     overrides = {
         key: value for key, value in options.env_option_overrides if not key.startswith("xla_dump")
     }
@@ -32,10 +35,28 @@ def main(stem: str, devices: int, mode: str, folder: str) -> None:
         overrides.update(xla_dump_to=folder, xla_dump_emitter_re="mlir-fusion|llvm")
     options.env_option_overrides = list(overrides.items())
 
+    if not hasattr(xla_client.Client, "compile_and_load"):
+        sys.exit("this jaxlib is too old for it")
     client = xla_client.make_cpu_client(num_devices=devices)
-    start = time.perf_counter()
-    compile_program(client, module, options)
-    print(f"irtui total: {time.perf_counter() - start}", file=sys.stderr)
+    with _reporting_stages() if mode == "time" else nullcontext():
+        compile_program(client, module, options)
+
+
+@contextmanager
+def _reporting_stages() -> Iterator[None]:
+    from jaxlib import _profile_data, _profiler
+
+    options = _profiler.ProfileOptions()
+    options.python_tracer_level, options.host_tracer_level = 0, 3
+    session = _profiler.ProfilerSession(options)
+    yield
+    profile = _profile_data.ProfileData.from_serialized_xspace(session.stop())
+    for line in (line for plane in profile.planes for line in plane.lines):
+        for event in line.events:
+            if event.name in _STAGES:
+                print(
+                    f"irtui stage: {event.duration_ns / 1e9} {_STAGES[event.name]}", file=sys.stderr
+                )
 
 
 def _backend_options(flags: tuple[bytes, ...]) -> bytes:

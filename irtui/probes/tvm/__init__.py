@@ -88,7 +88,8 @@ def _instrument_contexts(tvm: ModuleType, recorder: Recorder) -> None:
         lambda real, self, instruments: real(self, with_ours(instruments)),
     )
     wrap(tvm.transform.Pass, "__call__", run)
-    if hasattr(tvm, "lower"):  # up to 0.19, pipelines start in C++ and not in Pass.__call__
+    # C++ starts passes too, without going through Pass.__call__.
+    wrap(threading.Thread, "_bootstrap_inner", run)
+    arm()
+    if hasattr(tvm, "lower"):  # up to 0.19
         spool.emit("note", text=_FRESH_CONTEXTS)
-        wrap(threading.Thread, "_bootstrap_inner", run)
-        arm()

@@ -20,7 +20,8 @@ _FIELDS = (
 )
 # The imports that TVMScript suggests above a function, and its remark on metadata below.
 _BOILERPLATE = re.compile(
-    r"\A(?:(?:# (?:from|import) .*|#\[version .*)?\n)+|\n# Metadata omitted.*\s*\Z"
+    r"\A(?:(?:# (?:from|import) .*|#\[version .*)?\n)+"
+    r"|\n(?:# Metadata omitted|/\* For debugging purposes)[\s\S]*"
 )
 _UNPRINTED_CONSTANT = re.compile(r'meta(?:data)?\["?(?:ir|relax|relay)\.[\w.]*Const')
 

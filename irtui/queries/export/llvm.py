@@ -12,7 +12,41 @@ from irtui.store import Capture
 # Flags that are not the class name in lower case with hyphens.
 _FLAGS = dict(
     pair.split("=")
-    for pair in ["AggressiveInstCombine=aggressive-instcombine", "AlignmentFromAssumptions=alignment-from-assumptions", "AlwaysInliner=always-inline", "ArgumentPromotion=argpromotion", "CallSiteSplitting=callsite-splitting", "ConstantMerge=constmerge", "CorrelatedValuePropagation=correlated-propagation", "DeadArgumentElimination=deadargelim", "EliminateAvailableExternally=elim-avail-extern", "Float2Int=float2int", "GlobalDCE=globaldce", "GlobalOpt=globalopt", "IndVarSimplify=indvars", "InferFunctionAttrs=inferattrs", "InjectTLIMappings=inject-tli-mappings", "Inliner=inline", "InstCombine=instcombine<no-verify-fixpoint>", "InstSimplify=instsimplify", "LibCallsShrinkWrap=libcalls-shrinkwrap", "LoopFullUnroll=loop-unroll-full", "LoopIdiomRecognize=loop-idiom", "LoopInstSimplify=loop-instsimplify", "LoopLoadElimination=loop-load-elim", "LoopSimplifyCFG=loop-simplifycfg", "LowerExpectIntrinsic=lower-expect", "MemCpyOpt=memcpyopt", "MergedLoadStoreMotion=mldst-motion", "PostOrderFunctionAttrs=function-attrs", "Promote=mem2reg", "ReversePostOrderFunctionAttrs=rpo-function-attrs", "SimplifyCFG=simplifycfg", "TailCallElim=tailcallelim", "WarnMissedTransformations=transform-warning"]
+    for pair in [
+        "AggressiveInstCombine=aggressive-instcombine",
+        "AlignmentFromAssumptions=alignment-from-assumptions",
+        "AlwaysInliner=always-inline",
+        "ArgumentPromotion=argpromotion",
+        "CallSiteSplitting=callsite-splitting",
+        "ConstantMerge=constmerge",
+        "CorrelatedValuePropagation=correlated-propagation",
+        "DeadArgumentElimination=deadargelim",
+        "EliminateAvailableExternally=elim-avail-extern",
+        "Float2Int=float2int",
+        "GlobalDCE=globaldce",
+        "GlobalOpt=globalopt",
+        "IndVarSimplify=indvars",
+        "InferFunctionAttrs=inferattrs",
+        "InjectTLIMappings=inject-tli-mappings",
+        "Inliner=inline",
+        "InstCombine=instcombine<no-verify-fixpoint>",
+        "InstSimplify=instsimplify",
+        "LibCallsShrinkWrap=libcalls-shrinkwrap",
+        "LoopFullUnroll=loop-unroll-full",
+        "LoopIdiomRecognize=loop-idiom",
+        "LoopInstSimplify=loop-instsimplify",
+        "LoopLoadElimination=loop-load-elim",
+        "LoopSimplifyCFG=loop-simplifycfg",
+        "LowerExpectIntrinsic=lower-expect",
+        "MemCpyOpt=memcpyopt",
+        "MergedLoadStoreMotion=mldst-motion",
+        "PostOrderFunctionAttrs=function-attrs",
+        "Promote=mem2reg",
+        "ReversePostOrderFunctionAttrs=rpo-function-attrs",
+        "SimplifyCFG=simplifycfg",
+        "TailCallElim=tailcallelim",
+        "WarnMissedTransformations=transform-warning",
+    ]
 )
 _TAKE_OPTIONS = (
     "SimplifyCFG",
@@ -25,9 +59,11 @@ _TAKE_OPTIONS = (
     "SimpleLoopUnswitch",
 )
 _ALIAS_USE = re.compile(r'("[^"]*")|(,? ![\w.]+ )(!\d+)| (#\d+)')
+_OWN_ATTRIBUTES = re.compile(r"^define .* (#\d+)", re.M)
 _PIECED = (
-    "LLVM printed only the function, so input.ll is the last whole module with each function brought "
-    "up to date. Attributes and metadata may be those of that earlier module."
+    "LLVM printed only the function, so input.ll is the last whole module with its functions "
+    "brought up to date. Attributes and metadata may be those of that earlier module, "
+    "and new names and the order of phi operands may come out differently."
 )
 
 
@@ -83,6 +119,9 @@ def _update(module: str, functions: dict[str, str]) -> str:
 def _in_terms_of(old: str, function: str) -> str:
     """Renumber a function's `!N` and `#N` as the module has them, and drop those that it lacks."""
     numbers = partners(old, function)
+    attributes = [_OWN_ATTRIBUTES.search(text) for text in (function, old)]
+    if attributes[0] and attributes[1]:
+        numbers.setdefault(attributes[0][1], attributes[1][1])
 
     def renumber(use: re.Match[str]) -> str:
         number = numbers.get(use[3] or use[4])

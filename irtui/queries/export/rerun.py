@@ -17,7 +17,7 @@ from irtui.queries.names import pass_name
 from irtui.store import Capture
 
 _ELIDED = "Not exact: large constants are elided in the dump, so their values are lost."
-_OPTIONS = "Not exact if the pass was given options: the dump does not hold them, so it runs with its defaults."
+_OPTIONS = "Not exact if the pass was given options: the dump lacks them, so defaults are used."
 _TVM_TAKES_ARGUMENTS = re.compile(
     r"Bind(Target|Params)|ThreadSync|Filter|NarrowDataType|VerifyVTCM"
 )
@@ -64,7 +64,8 @@ def _mlir(capture: Capture, row: Row, before: Snapshot) -> Rerun:
     tool = named[1] if named else "iree-opt" if "iree" in capture.title + flag else "mlir-opt"
     anchor = re.search(r"^(\w+\.\w+) ", before.text, re.M)
     nested = f"{anchor[1]}({flag})" if anchor and anchor[1] != "builtin.module" else flag
-    command = f'"${{MLIR_OPT:-{tool}}}" --pass-pipeline={quote(f"builtin.module({nested})")} before.mlir -o rerun.mlir'
+    pipeline = quote(f"builtin.module({nested})")
+    command = f'"${{MLIR_OPT:-{tool}}}" --pass-pipeline={pipeline} before.mlir -o rerun.mlir'
     caveats = [_OPTIONS]
     if anchor and len(set(re.findall(r"@[\w.$\-]+", before.text))) > 1:
         caveats.append(
@@ -76,7 +77,7 @@ def _mlir(capture: Capture, row: Row, before: Snapshot) -> Rerun:
 def _hlo(capture: Capture, row: Row, before: Snapshot) -> Rerun:
     caveat = (
         "Not exact: jaxlib cannot run one pass once. The command converts the input to StableHLO "
-        "and back, which renames instructions and resets layouts, and runs each instance of the pass."
+        "and back, which renames instructions and resets layouts, and runs every instance."
     )
     return Rerun(f"{_RECORD} --only-pass={quote(row.name)} before.hlo\n{_LIST}", [caveat])
 
@@ -85,9 +86,7 @@ def _tvm(capture: Capture, row: Row, before: Snapshot) -> Rerun:
     if _TVM_TAKES_ARGUMENTS.search(row.name):
         return Rerun(
             None,
-            [
-                "There is no command, since this pass takes arguments, which a capture does not hold."
-            ],
+            ["There is no command, since this pass takes arguments, which are not recorded."],
         )
     text = before.text
     if "class Module" not in text:  # functions printed one by one name each other without the class
@@ -99,7 +98,7 @@ def _tvm(capture: Capture, row: Row, before: Snapshot) -> Rerun:
         text = "@I.ir_module\nclass Module:\n" + textwrap.indent(text, "    ")
     caveats = [
         "input.py is TVMScript, which is code: read it before you run one from a stranger.",
-        "A pass that the script itself defined is not in the capture, and TVM cannot parse all that it prints.",
+        "It fails if the script itself defined the pass, or on late IR that TVM cannot parse.",
     ]
     return Rerun(
         f"{_RECORD} --passes={quote(row.name)} input.py\n{_LIST}", caveats, {"input.py": text}

@@ -28,18 +28,18 @@ def export_units(
         builder.source_lines = SourceLines(capture.source_line)
         for note in capture.notes():
             builder.note(note)
+        for warning in capture.warnings():
+            builder.note(warning, is_warning=True)
         for row in capture.rows():
             if row.unit in copies:
-                sides = snapshot(row.before), snapshot(row.after)
-                details = (
-                    row.kind,
-                    row.pipeline,
-                    row.scope,
+                unit, before, after = copies[row.unit], snapshot(row.before), snapshot(row.after)
+                run = Run(unit, row.name, row.ir, before, after, row.kind, row.pipeline, row.scope)
+                run.status, run.spans, run.note, run.seconds = (
                     row.status,
                     row.spans,
                     row.note,
                     row.seconds,
                 )
-                builder.add(Run(copies[row.unit], row.name, row.ir, *sides, *details))
+                builder.add(run)
         builder.finish(capture.ending)
     return builder.path

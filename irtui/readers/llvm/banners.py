@@ -41,7 +41,10 @@ _FORMS = [
 ]
 _WITHOUT_DUMP = (Event.IGNORE, Event.NO_CHANGE, Event.INVALIDATED)
 # A legacy pass has a name in plain English, which may itself hold " on ".
-_NAME_AND_SCOPE = re.compile(r"([\w:]+(?:<.*?>)?|.+?\)) on (.+)|(.+?) on ([^\s(]+)")
+_NAME_AND_SCOPE = re.compile(
+    r"((?:[\w:]+[A-Z:][\w:]*)(?:<.*?>)?|.+?\)|\w+(?= on [(\[]| on loop %| on Loop at)) on (.+)"
+    r"|(.+?) on ([^\s(]+)"
+)
 _WRAPPER = re.compile(r"PassManager|PassAdaptor|DevirtSCCRepeatedPass|ModuleInlinerWrapperPass")
 
 

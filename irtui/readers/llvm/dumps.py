@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import cached_property
+from itertools import pairwise
 
 from irtui.dialects.llvm import IDENTIFIER, LLVM
 from irtui.diff import Document
@@ -17,6 +18,7 @@ _LABEL = rf"{IDENTIFIER}:(?: *;|\n)"
 _FOREIGN_LINE = re.compile(rf"\n(?!  |{_TOP_LEVEL}|{_LABEL}|\Z)")
 _IS_TOP_LEVEL = re.compile(_TOP_LEVEL).match
 _IS_IN_FUNCTION = re.compile(rf"  +[%a-z#\]]|[;}}\n]|{_LABEL}").match
+_IS_CARET_LINE = re.compile(r"[ ~]*\^[ ~]*\n").match
 _MACHINE_START = "# Machine code for function "
 _MACHINE_END = re.compile(r"\n# End machine code for function .*\.\n")
 _FUNCTION_START = re.compile(r"(?:; Function Attrs:.*\n)?(?:define|declare) ")
@@ -116,10 +118,13 @@ def _separate(text: str) -> tuple[str, str]:
     first_foreign = _FOREIGN_LINE.search("\n" + text)
     clean = text.rfind("\n}\n", 0, first_foreign.start() if first_foreign else 0)
     start = clean + 3 if clean >= 0 else 0
-    ir, other = [text[:start]], []
+    ir = [text[:start]]
+    other: list[str] = []
     in_function = bool(_LOOP_START.match(text))
-    for line in re.findall(r".*\n|.+", text[start:]):
-        if in_function:
+    for line, next_line in pairwise([*re.findall(r".*\n|.+", text[start:]), ""]):
+        if _IS_CARET_LINE(next_line):  # old clangs quote the source bare, where it can pass for IR
+            is_ir = False
+        elif in_function:
             is_ir = bool(_IS_IN_FUNCTION(line))
             in_function = line != "}\n"
         else:

@@ -14,6 +14,8 @@ from irtui.readers.notes import AFTER_ONLY, CUT_OFF, GARBLED, NO_AFTER, NO_BEFOR
 _SELECTS_INSTRUCTIONS = re.compile(r"Instruction Selection|IRTranslator")
 _OPENS_A_PIPELINE = re.compile(r"Annotation2Metadata|MemProfRemoveInfo|Pre-ISel Intrinsic")
 _IS_LOOP_PASS = re.compile(r"Loop|LICM|IndVar")
+_REWRITES_CALLERS = re.compile(r"ArgumentPromotion|Promote .by reference|Attributor|OpenMPOpt")
+_NO_FUNCTION = "Printing <null> Function\n"
 _NEW_STYLE_NAME = re.compile(r"[\w:]+(?:<.*>)?")
 
 _INVALIDATED = "This run deleted what it ran on, so LLVM printed no IR for it."
@@ -60,10 +62,14 @@ class LlvmLog:
     def handle(self, line: str, body: str, is_last: bool = False) -> None:
         banner = parse_banner(line) if line else Banner(Event.IGNORE)
         if banner is None:
-            self._sink.note(GARBLED)
+            self._sink.warn(GARBLED)
             self._state.forget()
             self._opening = None
             return
+        if _NO_FUNCTION in body[:30] and banner.has_dump:
+            if banner.event is Event.AFTER:  # it ran on the call graph's root, which has no code
+                self._add(banner, None, None, None, Status.UNCHANGED)
+            banner, body = Banner(Event.IGNORE), body.partition(_NO_FUNCTION)[2]
         dump, other = self._read_body(banner, body, is_last) if banner.has_dump else (None, body)
         self._dispatch(banner, dump)
         if other and (text := self._messages.read(other, self._forward_remarks)) and self._forward:
@@ -105,12 +111,11 @@ class LlvmLog:
             return self._last_body[1], ""
         dump, other = split_body(banner.glued + body)
         if is_last and (dump is None or dump.lacks_its_tables()) and not other.strip():
-            self._sink.note(CUT_OFF)
+            self._sink.warn(CUT_OFF)
             return None, ""
-        if dump and dump.form is Form.FUNCTIONS and (named := functions_in(banner.scope)):
-            if not set(named) & set(dump.functions) and all(map(str.isidentifier, named)):
-                self._sink.note(GARBLED)
-                return None, other
+        if dump and _is_of_another_function(dump, banner):
+            self._sink.warn(GARBLED)
+            return None, other
         previous = self._last_body[1]
         if dump and previous and dump.snapshot == previous.snapshot:
             dump = previous
@@ -173,6 +178,7 @@ class LlvmLog:
         named = functions_in(banner.scope)
         if not named and dump and dump.form in (Form.FUNCTIONS, Form.MACHINE):
             named = list(dump.functions)
+        self._state.enter_scope(is_scc=(banner.scope or "").startswith("("))
         if named:
             self._function = named[0] if len(named) == 1 else None
         if dump and not self._state.started and not self._is_one_unit:
@@ -204,6 +210,8 @@ class LlvmLog:
         status = Status.UNKNOWN if doubt else None
         self._add(banner, dump, before, dump.snapshot, status, doubt)
         self._state.remember(dump, self._function, changed)
+        if changed and given is None and _REWRITES_CALLERS.match(banner.name):
+            self._state.miss_callers_of(dump)
 
     def _infer(self, banner: Banner, dump: Dump) -> Before:
         if dump.form is Form.MACHINE:
@@ -266,3 +274,10 @@ class LlvmLog:
         self._state.add(run)
         self._last_run = run
         return run
+
+
+def _is_of_another_function(dump: Dump, banner: Banner) -> bool:
+    """Only plain names are checked: a dump escapes others, and a banner does not."""
+    named = functions_in(banner.scope) if dump.form is Form.FUNCTIONS else []
+    is_plain = all(name.isascii() and name.isidentifier() for name in named)
+    return bool(named) and is_plain and dump.functions.keys().isdisjoint(named)

@@ -12,7 +12,7 @@ _FROM_NEIGHBOURS = "LLVM prints no IR for this run. Its diff comes from the dump
 _COMBINED = "This is the combined diff of {} runs, between which LLVM printed no whole function."
 _PIECED = (
     "The log has no module dump from just before this pass. The left side is pieced together from "
-    "earlier dumps, so declarations may differ because of other passes, and tables are not compared."
+    "earlier dumps: declarations may differ because of other passes, and tables are not compared."
 )
 
 
@@ -40,6 +40,7 @@ class ModuleState:
         self._latest: Dump | None = None
         # Functions whose text is numbered as a dump of them would be now.
         self._freshly_numbered: set[str] = set()
+        self._is_in_scc = False
         # Since a function was last printed whole: runs that printed nothing, or (None) only a loop.
         self._unseen: dict[str, list[Run | None]] = {}
         self._awaiting: tuple[Run, Dump] | None = None
@@ -48,6 +49,11 @@ class ModuleState:
     def add(self, run: Run) -> None:
         self.started = True
         self._sink.add(run)
+
+    def enter_scope(self, is_scc: bool) -> None:
+        """A function is numbered in one way when printed alone, and in another in its SCC."""
+        if is_scc != self._is_in_scc:
+            self._is_in_scc, self._freshly_numbered = is_scc, set()
 
     def observe(self, dump: Dump) -> None:
         """The IR is as in `dump` now, between passes. Account for how it came to be so."""
@@ -95,11 +101,19 @@ class ModuleState:
 
     def miss(self, function: str | None, run: Run | None) -> None:
         """A run changed a function, and the function was not printed afterwards."""
-        self._module_is_current, self._latest = False, None
+        self._module_is_current, self._latest, self._freshly_numbered = False, None, set()
         if run is not None:
             self._loop = None
         if function is not None:
             self._unseen.setdefault(function, []).append(run)
+
+    def miss_callers_of(self, dump: Dump) -> None:
+        """A run changed the functions in `dump`, and with them calls that it did not print."""
+        for name, caller in self._functions.items() if dump.form is Form.FUNCTIONS else ():
+            if name not in dump.functions and any(
+                callee in caller.text for callee in dump.functions
+            ):
+                self.miss(name, None)
 
     def await_after(self, run: Run, dump: Dump, function: str | None) -> None:
         """`run` was printed only before it ran, as `dump`. The next such dump is its after."""
@@ -141,7 +155,10 @@ class ModuleState:
         if now.form is before.form is not Form.LOOP and (
             now.form is Form.MODULE or now.functions.keys() == before.functions.keys()
         ):
-            run.after, run.status, run.note = now.snapshot, None, None
+            text = now.snapshot.text
+            if now.form is Form.FUNCTIONS and now.function not in self._freshly_numbered:
+                text = numbered_like(before.snapshot.text, text)
+            run.after, run.status, run.note = Snapshot(now.snapshot.ir, text), None, None
             self._sink.add(run)
             return True
         if before.form is Form.FUNCTIONS and len(before.functions) == 1:
@@ -167,7 +184,7 @@ class ModuleState:
 
     def _module_before(self, dump: Dump) -> Before:
         if self._module is None or self._module_is_current:
-            return Before(self._module and self._module.snapshot)
+            return Before(self._module.snapshot if self._module else None)
         new = dump.functions
         old_tables, new_tables = (_tables(side) for side in (self._module, dump))
         pieces = []
@@ -194,14 +211,13 @@ class ModuleState:
             if known is None and not self._module:
                 continue
             old = numbered_like(text, known.text) if known and text else known.text if known else ""
-            if unseen:
+            if unseen and text:  # a function that is gone was deleted by something else
                 self._share(unseen, old, text)
             elif old != text:
                 gaps[name] = old, text
         if gaps:
-            old_texts, new_texts = zip(*gaps.values(), strict=True)
-            joined = ("\n".join(filter(None, texts)) for texts in (old_texts, new_texts))
-            self._add_gap(*joined, ", ".join(gaps))
+            old, text = ("\n".join(filter(None, side)) for side in zip(*gaps.values(), strict=True))
+            self._add_gap(old, text, ", ".join(gaps))
             self._module_is_current = False
 
     def _share(self, unseen: list[Run | None], old: str, new: str) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 _BANNER = re.compile(
     r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+?)( Failed)?( \([\w.\-]+\)|: [\w.\-]+)?"
-    r"(?:\{.*\})?( Failed)?(?: \*\*\*)?(?: \('[\w.]+' operation(?:: @(.+))?\))?(?: //-----(?: //)?)?"
+    r"(?:\{.*\})?( Failed)?(?: \*\*\*)?"
+    r"(?: \('[\w.]+' operation(?:: @(.+))?\))?(?: //-----(?: //)?)?"
 )
 _ALIASES = r"(?:[#!][\w.$\-]+ = .*\n|\n)*"
 _LEADING = re.compile(_ALIASES)
@@ -37,7 +38,9 @@ def parse_banner(line: str) -> Banner | None:
 
 def split_body(body: str) -> tuple[str | None, str]:
     """The dump, if there is a whole one, and the other output that was mixed in with it."""
-    aliases, other, position = [], [], 0
+    aliases: list[str] = []
+    other: list[str] = []
+    position = 0
     while True:
         leading = _LEADING.match(body, position)
         position = leading.end() if leading else position

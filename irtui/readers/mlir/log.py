@@ -74,7 +74,7 @@ class MlirLog:
         text, other = split_body(body) if line else (None, body)
         if banner := parse_banner(line):
             if text is None and is_last:
-                self._sink.note(CUT_OFF)
+                self._sink.warn(CUT_OFF)
             self._undecided.append((banner, text, self._diagnostics))
             self._diagnostics = ""
             self._decide(at_end=False)
@@ -115,12 +115,12 @@ class MlirLog:
                 self._is_paired = any(sides) and unanswered <= sides.count(True) + 1
             else:
                 return
-        for banner, text, diagnostics in self._undecided:
+        decided, self._undecided = self._undecided, []
+        for banner, text, diagnostics in decided:
             if banner.is_after:
                 self._after(banner, text, diagnostics)
             else:
                 self._before(banner, text)
-        self._undecided.clear()
 
     def _locate(self, banner: Banner | None, text: str) -> tuple[Op | None, Op]:
         """The known op that a dump shows, and the dump as an op. Begins a new unit if need be."""
@@ -143,7 +143,7 @@ class MlirLog:
         return known, new
 
     def _is_starting_over(self, banner: Banner, text: str, known: Op | None) -> bool:
-        """Whether the first pass is running again, on IR more like its first input than its last."""
+        """Whether the first pass is running again, on IR more like its input than the latest."""
         if self._first is None or known is None or banner.name != self._first[0]:
             return False
         now, first, last = (

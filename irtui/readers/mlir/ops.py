@@ -112,6 +112,20 @@ class Op:
         return "".join(pieces)
 
 
+def _likeness(a: Op, b: Op) -> float:
+    """Ops without a unique name are known by what they hold. Lowering keeps symbols, not kinds."""
+    left, right = (
+        {
+            key
+            for child in op.children
+            if child.symbol
+            for key in (child.symbol, (child.kind, child.symbol))
+        }
+        for op in (a, b)
+    )
+    return len(left & right) / len(left | right) if left or right else 1.0
+
+
 def _expand(text: str) -> str:
     """Write out each alias where it is used, and drop the table."""
     table: dict[str, str] = {}
@@ -142,10 +156,11 @@ class Ops:
             for op in (op for root in self.roots for op in root.walk()):
                 self._index.setdefault(op.symbol, []).append(op)
         found = [op for op in self._index.get(new.symbol, []) if op.kind == new.kind]
-        if len(found) > 1 or not new.symbol:
-            symbols = new.symbols()
-            found = [op for op in found if op.symbols() & symbols or op.symbols() == symbols]
-        return found[0] if len(found) == 1 else None
+        if len(found) == 1 and new.symbol:
+            return found[0]
+        ranked = sorted((_likeness(op, new), index) for index, op in enumerate(found))
+        best, runner_up = [*ranked[::-1], (0.0, 0), (0.0, 0)][:2]
+        return found[best[1]] if best[0] > runner_up[0] else None
 
     def update(self, known: Op | None, new: Op, text: str) -> Op:
         if known is None:

@@ -39,8 +39,12 @@ class Module:
         return Snapshot(self.ir, self.printed or joined)
 
     @property
+    def names(self) -> list[str]:
+        return sorted(filter(None, self.functions))
+
+    @property
     def title(self) -> str:
-        names = sorted(filter(None, self.functions))
+        names = self.names
         public = [n for n in names if "private=True" not in self.functions[n].partition("\n")[0]]
         shown = (public or names)[:3]
         return ", ".join(shown) + (", ..." if len(public or names) > 3 else "") or "empty module"
@@ -56,6 +60,9 @@ class _Build:
     latest: Module
     # What the host/device split left for later: its input and its two halves.
     branches: list[Module] = field(default_factory=list)
+
+    def set_aside(self, *modules: Module) -> None:
+        self.branches = [*(m for m in self.branches if m not in modules), *modules][-_OPEN_UNITS:]
 
     def offers(self, module: Module) -> bool:
         return any(module == m or module.is_part_of(m) for m in (self.latest, *self.branches))
@@ -79,9 +86,9 @@ class TvmBuilds:
     def leave(self, after: Module | None, seconds: float | None = None) -> None:
         build, name = self._running.pop()
         note = SPLIT_NOTE if splits(name) else None
-        build.timeline.leave(after and after.snapshot, seconds, note)
+        build.timeline.leave(after.snapshot if after else None, seconds, note)
         if after and splits(name):
-            build.branches = [*build.branches[-3:], build.latest, after]
+            build.set_aside(build.latest, after)
         build.latest = after or build.latest
 
     def fail(self, message: str, depth: int = 0, is_culprit: bool = True) -> None:
@@ -129,7 +136,8 @@ class TvmBuilds:
             timeline.resume(build.latest.snapshot)  # code was generated for the other half
         if module in build.branches and not timeline.depth:
             timeline.reach(module.snapshot, _SPLIT, SPLIT_NOTE)
-        elif module.is_part_of(build.latest) and not timeline.depth:
+            build.set_aside(build.latest)
+        elif module.is_part_of(build.latest) and len(module.names) < len(build.latest.names):
             timeline.reach(module.snapshot, "select functions", _DROPPED_NOTE)
         timeline.reach(module.snapshot)
         build.latest = module

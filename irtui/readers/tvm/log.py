@@ -1,4 +1,4 @@
-"""What TVM's own instruments write: PrintBeforeAll, PrintAfterAll, PassPrintingInstrument, DumpIR."""
+"""What TVM's own instruments write: those that print before or after passes, and DumpIR."""
 
 import re
 from collections import deque
@@ -19,8 +19,8 @@ DUMP_FILE = re.compile(r"(\d{3,})_(.+)\.py")
 _BANNER = re.compile(
     r'(Before|After) Running Pass: .*?name(?:="|: )([^",]+).*|Print IR (before|after): (.+)'
 )
-_MODULE_LINE = re.compile(r"(?:[ #@}]|class |def |type |$).*\n", re.M)
-# Containers nest less deeply than this, so this many Befores in a row mean that there are no Afters.
+_MODULE_LINE = re.compile(r"^(?:(?:  |[#@}]|class |def |type ).*)?\n", re.M)
+# Containers nest less deeply than this, so this many Befores in a row mean there are no Afters.
 _LOOKAHEAD = 12
 _OPEN_UNITS = 8
 # Passes that others run on their half-finished work.
@@ -76,7 +76,7 @@ class TvmLog:
             self._is_selective |= bool(found[3])
             module = parse_module(body if body.endswith("\n") else "")
             if module is None:
-                self._sink.note(CUT_OFF)
+                self._sink.warn(CUT_OFF)
             self._held.append(
                 ((found[1] or found[3]).lower() == "after", found[2] or found[4], module)
             )
@@ -119,9 +119,9 @@ class _OneSided:
     def add(self, is_after: bool, name: str, module: Module | None, is_alone: bool) -> None:
         if is_alone and module:
             chain = self._find(name, module) or self._begin(module)
-            sides = (None, module.snapshot) if is_after else (module.snapshot, None)
-            note = NO_BEFORE if is_after else NO_AFTER
-            self._sink.add(Run(chain.unit, name, module.ir, *sides, note=note))
+            run = self._run(chain, name, *((None, module) if is_after else (module, None)))
+            run.note = NO_BEFORE if is_after else NO_AFTER
+            self._sink.add(run)
         elif is_after:
             self.after(name, module)
         elif module:
@@ -145,7 +145,7 @@ class _OneSided:
         run = self._run(chain, name, before, module)
         if before is None:
             run.note = NO_BEFORE
-        elif name.endswith("BindTarget") and before.functions.keys() - module.functions.keys():
+        elif _drops_functions(name, before, module):
             run.status, run.note = Status.UNKNOWN, _INCLUDES_SELECTION
         self._doubt_if_nested(chain.run, name)
         self._sink.add(run)
@@ -163,11 +163,7 @@ class _OneSided:
             self._sink.add(input_step(chain.unit, module.snapshot))
         elif (run := chain.run) and not splits(run.name):
             run.after, run.note = module.snapshot, None
-            ends_a_stage = (
-                name.endswith("_pipeline")
-                and chain.module.functions.keys() - module.functions.keys()
-            )
-            if ends_a_stage:
+            if _drops_functions(name, chain.module, module):
                 run.status, run.note = Status.UNKNOWN, _INCLUDES_SELECTION
             self._sink.add(run)
         chain.module, chain.run = module, self._run(chain, name, module, None)
@@ -181,9 +177,8 @@ class _OneSided:
             self._sink.add(run)
 
     def _run(self, chain: _Chain, name: str, before: Module | None, after: Module | None) -> Run:
-        run = Run(
-            chain.unit, name, chain.module.ir, before and before.snapshot, after and after.snapshot
-        )
+        old, new = (module.snapshot if module else None for module in (before, after))
+        run = Run(chain.unit, name, chain.module.ir, old, new)
         run.kind = Kind.GROUP if is_container(name) else Kind.PASS
         run.note = SPLIT_NOTE if splits(name) else None
         return run
@@ -202,6 +197,11 @@ class _OneSided:
                 self._chains.append(chain)
                 return chain
         return None
+
+
+def _drops_functions(name: str, before: Module, after: Module) -> bool:
+    """Just before this pass, a build leaves its Relax functions behind."""
+    return name.endswith("BindTarget") and bool(before.functions.keys() - after.functions.keys())
 
 
 def _is_lowered(module: Module) -> bool:

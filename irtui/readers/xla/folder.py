@@ -80,18 +80,18 @@ class XlaFolder:
             if module.passes and module.timeline:
                 module.passes.close(None if module.last else error)
                 self._finish(module.timeline, module.last, had_passes)
-                read_kernels(module.timeline.unit, module.others)
+                read_kernels(module.timeline.unit, sorted(module.others))
 
     def _finish(self, timeline: Timeline, last: Path | None, had_passes: bool) -> None:
         if not had_passes and not self._is_live:
-            self._sink.note(_NO_PASSES)
+            self._sink.warn(_NO_PASSES)
         if last and (final := self._read(last)):
             if had_passes:
                 timeline.reach(final, "after the last pass")
             else:
                 timeline.reach(final, "all passes", _NO_PASSES)
         elif not self._is_live:
-            self._sink.note(_UNFINISHED.format(timeline.unit.name))
+            self._sink.warn(_UNFINISHED.format(timeline.unit.name))
 
     def _scan(self) -> None:
         names = sorted(set(os.listdir(self._folder)) - self._seen)  # noqa: PTH208
@@ -125,7 +125,7 @@ class XlaFolder:
         else:  # beside the program's own module, XLA compiles helpers, as when it autotunes
             with any_file.open(encoding="utf-8-sig", errors="replace") as file:
                 header = re.match(r"HloModule ([^\s,]+)", file.readline(1000))
-            parent = self._main and self._main.unit
+            parent = self._main.unit if self._main else None
             unit = Unit(header[1] if header else any_file.stem, parent, internal=bool(parent))
             module.timeline = Timeline(self._sink, unit, "hlo")
         if module.first and (first := self._read(module.first)):
@@ -142,7 +142,7 @@ class XlaFolder:
             path.unlink()
         if text != self._latest.text:
             if not _WHOLE.search(text[-1000:]):
-                self._sink.note(f"{path.name} is cut off, and was left out.")
+                self._sink.warn(f"{path.name} is cut off, and was left out.")
                 return None
             self._latest = Snapshot("hlo", text)
         return self._latest

@@ -16,7 +16,7 @@ from irtui.readers.timeline import Timeline
 _FILE = re.compile(
     r"(?P<stem>.*?)(?:\.(?P<ll>ir-no-opt|ir-with-opt)(?P<part>\.part_\d+|\.\d+)?\.ll"
     r"|-(?P<mlir>pre-optimization|post-optimization|post-lowering)\.mlir"
-    r"|\.(?P<log>mlir-passes)\.log|(?:\.\d+)?\.(?P<ptx>ptx))"
+    r"|\.(?P<log>mlir-passes)\.log|\.(?P<ptx>ptx))"
 )
 _DEFINED = re.compile(r'^define (?!internal|private|linkonce)[^@\n]*@"?([^"(]+)', re.M)
 _FIRST_MACHINE_PASS = re.compile(r"\*\*\* IR Dump After [^\n]*Instruction Selection")
@@ -45,7 +45,20 @@ def find_kernels(paths: Iterable[Path]) -> list[Kernel]:
             stem = found["stem"] + part
             stage = found["ll"] or found["mlir"] or found["log"] or found["ptx"]
             kernels.setdefault(stem, Kernel(stem)).files[stage] = path
-    return list(kernels.values())
+    return _joined(kernels)
+
+
+def _joined(by_stem: dict[str, Kernel]) -> list[Kernel]:
+    """For a GPU, XLA numbers the files of one kernel apart. Its function's name still ties them."""
+    for stem, kernel in list(by_stem.items()):
+        owner = by_stem.get(stem.rpartition(".")[0])
+        if kernel.files.keys() == {"ptx"} and owner and "ptx" not in owner.files:
+            owner.files |= by_stem.pop(stem).files
+    waiting = {k.name: k for k in by_stem.values() if k.files.keys() == {"ir-no-opt"}}
+    for stem, kernel in list(by_stem.items()):
+        if "ir-no-opt" not in kernel.files and (owner := waiting.pop(kernel.name, None)):
+            owner.files |= by_stem.pop(stem).files
+    return list(by_stem.values())
 
 
 def split_llvm_log(log: str) -> dict[str, str]:

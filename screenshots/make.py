@@ -1,0 +1,66 @@
+"""Remakes the screenshots, and the capture that `irtui demo` opens, with the real compilers.
+
+python screenshots/make.py
+"""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import irtui
+from irtui.ui.app import Viewer
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parent / "examples"
+SIZE = (150, 38)
+
+# A picture's name, its script, the pass to open on, and the keys to press.
+SHOTS = [
+    ("xla", "xla/attention.py", "algsimp", []),
+    ("tvm", "tvm/tir_matmul.py", "tirx.VectorizeLoop", []),
+    ("llvm", "llvm/llvmlite_sum.py", "InstCombinePass", []),
+    ("blame", "xla/attention.py", "scheduling", ["greater_than_sign", "b", "G"]),
+    ("stats", "tvm/tir_matmul.py", "input", ["t"]),
+]
+
+
+def record(script: str, output: Path) -> Path:
+    # Relative paths keep this machine's folders out of the capture.
+    environment = {**os.environ, "JAX_HLO_SOURCE_FILE_CANONICALIZATION_REGEX": f"{EXAMPLES}/"}
+    command = [sys.executable, "-m", "irtui", "record", "--force", "-o", str(output), script]
+    subprocess.run(command, cwd=EXAMPLES, env=environment, check=True)
+    return output
+
+
+async def photograph(path: Path, name: str, keys: list[str]) -> str:
+    with irtui.open(path) as capture:
+        rows = (row for row in capture.rows() if row.name == name and row.status == "changed")
+        viewer = Viewer(capture, next(rows).id)
+        async with viewer.run_test(size=SIZE) as pilot:
+            for key in [None, *keys]:
+                await pilot.press(*filter(None, [key]))
+                await pilot.pause(0.3)
+            picture = viewer.export_screenshot(title=f"irtui {capture.title}")
+    # Use the reader's own monospace font, and fetch none.
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.S)
+    return picture.replace("Fira Code", "Menlo, DejaVu Sans Mono, Consolas")
+
+
+def main() -> None:
+    os.environ["COLORTERM"] = "truecolor"
+    os.environ.pop("NO_COLOR", None)
+    with TemporaryDirectory() as folder:
+        for name, script, opens_on, keys in SHOTS:
+            path = record(script, Path(folder, "shot.irtui"))
+            (HERE / f"{name}.svg").write_text(asyncio.run(photograph(path, opens_on, keys)))
+        demo = record("three_compilers.py", Path(folder, "demo.irtui"))
+        shutil.copyfile(demo, HERE.parent / "irtui" / "demo.irtui")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Error, Keyword
+
+from irtui.dialects import DIALECTS
+from irtui.diff import count_changes
+from irtui.model import Snapshot
+from tests.support import DATA, EXAMPLES
+
+PIECES = [*'%@!#^"\\(){}[]<>=,:; \t\n0a.', " loc(", ", metadata={", "define ", " = ", "func.func @"]
+
+
+def lexer_of(ir):
+    lexer = DIALECTS[ir].lexer
+    return get_lexer_by_name(lexer) if isinstance(lexer, str) else lexer()
+
+
+@pytest.mark.parametrize(
+    ("ir", "path", "op"),
+    [
+        ("hlo", DATA / "scheduled.hlo", "fusion"),
+        ("mlir", EXAMPLES / "xla" / "scan.mlir", "stablehlo.add"),
+        ("mir", DATA / "selected.mir", "COPY"),
+        ("relay", DATA / "conv.relay", "nn.conv2d"),
+    ],
+)
+def test_our_lexers_know_all_of_real_ir_and_find_its_ops(ir, path, op):
+    lines = path.read_text().splitlines()
+    tokens = [token for line in lines for token in lexer_of(ir).get_tokens(line)]
+    assert (Keyword, op) in tokens
+    assert not any(kind is Error for kind, _ in tokens)
+    assert op in map(DIALECTS[ir].op_of, lines)
+
+
+@pytest.mark.parametrize("ir", DIALECTS)
+@given(*[st.lists(st.sampled_from(PIECES)).map("".join).map(lambda text: text + "\n")] * 2)
+def test_any_text_is_lexed_whole_and_diffed(ir, a, b):
+    assert "".join(text for _, _, text in lexer_of(ir).get_tokens_unprocessed(a)) == a
+    assert min(count_changes(Snapshot(ir, a), Snapshot(ir, b))) >= 0

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.support import EXAMPLES, tool
+
+FAULTS = EXAMPLES / "faults"
+
+
+def bisect(irtui, check, *target):
+    done = irtui("bisect", "--json", "--check", check, *target)
+    assert done.returncode in (0, 1), done.stderr
+    return done
+
+
+def test_xla(irtui):
+    done = bisect(irtui, "grep -qx 1.0", FAULTS / "cancellation.py")
+    assert '"name": "algsimp"' in done.stdout and "constant_folding" in done.stdout
+
+
+def test_tvm_skips_the_tries_that_do_not_compile(irtui):
+    done = bisect(irtui, "grep -qx 5.0", FAULTS / "wrong_rewrite.py")
+    assert '"name": "StrengthenAdds"' in done.stdout
+    assert "without LegalizeOps: skipped" in done.stderr
+
+
+@pytest.mark.parametrize("version", [14, 19, 22])
+def test_clang(irtui, version):
+    done = bisect(irtui, "./a.out", "--", tool(f"clang-{version}"), "-O2", FAULTS / "overflow.c")
+    assert '"name": "EarlyCSEPass", "scope": "will_overflow"' in done.stdout
+
+
+def test_llvmlite(irtui):
+    source = irtui.write(
+        "a.ll",
+        """
+        define i1 @overflows(i32 %x) {
+          %slot = alloca i32
+          store i32 %x, ptr %slot
+          %y = load i32, ptr %slot
+          %next = add nsw i32 %y, 1
+          %wrapped = icmp slt i32 %next, %y
+          ret i1 %wrapped
+        }
+    """,
+    )
+    assert '"name": "EarlyCSEPass"' in bisect(irtui, "grep -q icmp", source).stdout
+
+
+@pytest.mark.parametrize(
+    "target", [EXAMPLES / "llvm" / "llvmlite_sum.py", FAULTS / "cancellation.py"]
+)
+def test_a_check_that_always_fails_blames_no_pass(irtui, target):
+    done = bisect(irtui, "false", target)
+    assert done.returncode == 1 and "also fails with nothing optimised" in done.stderr
+
+
+def test_a_check_that_passes_or_cannot_run_is_an_error(irtui):
+    irtui.refuses(
+        "bisect", "--check", "true", EXAMPLES / "llvm" / "small.ll", because="does not fail"
+    )
+    irtui.refuses(
+        "bisect",
+        "--check",
+        "./absent",
+        EXAMPLES / "llvm" / "small.ll",
+        because="cannot run the check",
+    )

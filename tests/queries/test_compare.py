@@ -1,0 +1,53 @@
+import shutil
+
+import pytest
+
+from tests.support import DATA, EXAMPLES, SMALL_LL
+
+HLO = EXAMPLES / "xla" / "mlp_grad.hlo"
+
+
+@pytest.mark.parametrize("script", ["xla/mlp_grad.py", "tvm/relax_mlp.py", "llvm/numba_norm.py"])
+def test_two_runs_of_one_script_are_alike_wherever_it_lives(recorded, irtui, script):
+    copy = irtui.record(shutil.copy(EXAMPLES / script, irtui.folder / "elsewhere.py"))
+    done = irtui("compare", recorded(EXAMPLES / script).path, copy.path)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_the_first_parting_is_the_pass_that_only_one_run_has(irtui):
+    full, without = (
+        irtui.record(HLO, name="a.irtui"),
+        irtui.record("--disable-pass", "algsimp", HLO, name="b.irtui"),
+    )
+    first = irtui.json("compare", without.path, full.path)[0]
+    assert (first["id"], first["only_in"]) == (
+        full.find(name="algsimp", status="changed")[0].id,
+        "B",
+    )
+    first = irtui.json("compare", full.path, without.path)[0]
+    assert (first["a"]["name"], first["only_in"]) == ("algsimp", "A")
+    assert without.capture.row(first["id"]).name == first["name"]
+    assert irtui("compare", full.path, without.path).returncode == 1
+
+
+def test_levels_part_in_llvm_and_show_which_passes_each_runs(irtui):
+    for level in "03":
+        irtui.record("--deep", f"-O{level}", EXAMPLES / "xla" / "scan.mlir", name=f"{level}.irtui")
+    partings = irtui.json("compare", "0.irtui", "3.irtui")
+    assert "hlo" not in {row["ir"] for row in partings}
+    assert "InstCombinePass" in {row["name"] for row in partings if row["only_in"] == "B"}
+
+
+def test_two_ir_files_give_one_diff(irtui):
+    text = (DATA / "numbered.ll").read_text()
+    assert (
+        irtui(
+            "compare", DATA / "numbered.ll", irtui.write("b.ll", text.replace("%10", "%ten"))
+        ).returncode
+        == 0
+    )
+    done = irtui(
+        "compare", DATA / "numbered.ll", irtui.write("c.ll", text.replace("mul nsw", "add nsw", 1))
+    )
+    assert done.returncode == 1 and done.stdout.count("@@ -") == 1
+    irtui.refuses("compare", SMALL_LL, DATA / "format-1.irtui", because="not one of each")

@@ -1,0 +1,325 @@
+"""Keys are pressed, and what is on screen is checked. Set IRTUI_UPDATE_SNAPSHOTS to accept a new look."""
+
+import asyncio
+import os
+import re
+import threading
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from textual import events
+from textual.keys import _character_to_key
+
+import irtui
+from irtui.model import Run, Snapshot, Status, Unit
+from irtui.recording.builder import CaptureBuilder
+from irtui.recording.destination import Destination
+from irtui.recording.progress import Progress
+from irtui.ui import subject
+from irtui.ui.app import Viewer
+from irtui.ui.keys import BY_NAME
+from tests.support import DATA, Recording, chain, make_capture
+
+CAPTURE = DATA / "format-1.irtui"
+RECORDING = Recording(CAPTURE)
+
+
+class User:
+    def __init__(self, viewer, pilot):
+        self.viewer, self.pilot = viewer, pilot
+
+    async def press(self, *keys):
+        for key in keys:
+            is_character = len(key) == 1
+            self.viewer.post_message(
+                events.Key(
+                    _character_to_key(key) if is_character else key, key if is_character else None
+                )
+            )
+            await self.settle()
+        return self.screen
+
+    async def answer(self, key, text):
+        return await self.press(key, *text, "enter")
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        while self.viewer.is_busy:
+            await self.pilot.pause(0.005)
+        await self.pilot.pause(0)
+
+    @property
+    def screen(self):
+        return "\n".join(
+            strip.text.rstrip() for strip in self.viewer.screen._compositor.render_strips()
+        )
+
+    @property
+    def row(self):
+        """The id in the heading above the diff."""
+        return int(re.search(r"#(\d+)", self.screen.splitlines()[1])[1])
+
+    @property
+    def cursor_line(self):
+        return next(
+            line
+            for line in self.screen.splitlines()[3:]
+            if re.search(
+                r"›(?= *\d+[-+~ ] |.*⋯|\d+ \w)", line[2:] if self.viewer.passes.display else line
+            )
+        )
+
+
+@asynccontextmanager
+async def viewing(path=CAPTURE, size=(160, 40), at=None):
+    with irtui.open(path) as capture:
+        viewer = Viewer(capture, at)
+        async with viewer.run_test(size=size) as pilot:
+            user = User(viewer, pilot)
+            await pilot.pause()
+            await user.settle()
+            yield user
+
+
+def row_of(name):
+    return RECORDING.find(name=name, status="changed")[0]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_snapshot(size):
+    path = Path(__file__).with_name(f"snapshot-{size[0]}x{size[1]}.txt")
+    async with viewing(size=size, at=row_of("algsimp").id) as user:
+        if os.environ.get("IRTUI_UPDATE_SNAPSHOTS"):
+            path.write_text(user.screen + "\n")
+        assert user.screen + "\n" == path.read_text()
+
+
+async def test_it_opens_on_the_first_changed_pass_and_every_pass_can_be_walked():
+    listed = [r for r in RECORDING.rows if r.status in ("changed", "unknown") and not r.spans]
+    async with viewing() as user:
+        assert user.row == next(row.id for row in listed if row.kind == "pass")
+        await user.press("g")
+        seen = []
+        for _ in listed:
+            await user.press("J")
+            seen.append(user.row)
+        assert seen == [row.id for row in listed]
+        await user.press("q")
+        assert user.viewer._exit
+
+
+async def test_no_ops_are_counted_and_one_key_shows_them():
+    count = sum(row.status in ("unchanged", "renamed") for row in RECORDING.passes)
+    async with viewing() as user:
+        assert f"{count} no-ops hidden" in user.screen and "unchanged" not in user.screen
+        before = user.row
+        assert "unchanged" in await user.press("a")
+        assert user.row == before
+
+
+async def test_hunks_folds_and_layouts():
+    async with viewing(at=row_of("algsimp").id) as user:
+        assert "hunk 1/" in user.screen and "⋯" in user.screen
+        assert "hunk 3/" in await user.press("n", "n")
+        assert "hunk 2/" in await user.press("p")
+        assert "⋯" not in await user.press("z")
+        assert "unified" in await user.press("u")
+        screen = await user.press(">")
+        assert "no-ops hidden" not in screen and not re.search(r"\d- ", screen)
+        assert "no-ops hidden" in await user.press("escape")
+
+
+async def test_raw_and_metadata(tmp_path):
+    before = 'ENTRY %e () -> f32[] {\n  %a = f32[] constant(1), metadata={op_name="mine"}\n  %b = f32[] sine(%a)\n  %c = f32[] tanh(%b)\n}\n'
+    after = before.replace("%b", "%x").replace("(1)", "(2)")
+    runs = chain("hlo", before, ("edit", after), ("relabel", after.replace("mine", "yours")))
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        assert "edit +1 -1" in user.screen and "mine" not in user.screen
+        assert "edit +3 -3" in await user.press("r")
+        assert "mine" in await user.press("r", "m")
+        screen = await user.press("m", "j")
+        assert "yours" in screen and "only metadata changed" in screen
+
+
+async def test_filter_sort_fold_and_jump():
+    async with viewing() as user:
+        screen = await user.press("f", *"vectorizel main")
+        assert "1 match" in screen and "VectorizeLoop" in screen and "algsimp" not in screen
+        assert "algsimp" in await user.press("escape", "g")
+        assert "algsimp" not in await user.press("h")
+        await user.press("s", "g")
+        assert user.row == max(RECORDING.passes, key=lambda row: row.size).id
+        hidden = RECORDING.find(status="unchanged")[5].id
+        await user.answer(":", str(hidden))
+        assert user.row == hidden
+        assert "has no row" in await user.answer(":", "99999")
+
+
+async def test_search_opens_folds_and_wraps_around():
+    async with viewing(at=row_of("algsimp").id) as user:
+        await user.answer("/", "hlomodule")
+        assert "1 found" in user.screen and "HloModule" in user.cursor_line
+        await user.press("n")
+        assert "HloModule" in user.cursor_line
+
+
+async def test_a_range_shows_the_combined_diff(tmp_path):
+    runs = chain("text", "a\nb\n", ("one", "x\nb\n"), ("two", "y\nb\n"), ("three", "y\nc\n"))
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        screen = await user.press("v", "j")
+        assert "#2–3 combined +1 -1" in screen and re.search(r"1- a .*1\+ y", screen)
+
+
+async def test_it_can_stay_on_one_function():
+    async with viewing(at=RECORDING.find(name="SROAPass", scope="sum_squares")[0].id) as user:
+        await user.press("F")
+        for _ in range(6):
+            await user.press("J")
+            assert "sum_squares" in (RECORDING.capture.row(user.row).scope or "sum_squares")
+            assert "sum_squares" in user.screen.splitlines()[3] + user.screen.splitlines()[4]
+
+
+async def test_grep_blame_origin_and_back():
+    scheduling = row_of("scheduling").id
+    async with viewing(at=scheduling) as user:
+        await user.press("tab")
+        await user.answer("/", "kind=kCustom")
+        assert "dot-library" in await user.press("b")
+        await user.press("b", "o")
+        assert user.row == row_of("dot-library-rewriter").id and "ynn_fusion" in user.cursor_line
+        await user.press("backspace")
+        assert user.row == scheduling
+        screen = await user.answer("&", "kind=kCustom")
+        assert "1 match" in screen and user.row == row_of("dot-library-rewriter").id
+
+
+async def test_from_a_source_line_to_a_kernel_and_back():
+    async with viewing(at=row_of("scheduling").id) as user:
+        assert "attention.py:12  weights = jax.nn.softmax(" in await user.answer(
+            "/", "%subtract_exponential_fusion ="
+        )
+        await user.press("escape", "d")
+        assert RECORDING.capture.row(user.row).unit.name == "subtract_exponential_fusion"
+        await user.press("d")
+        assert "%subtract_exponential_fusion =" in user.cursor_line
+
+
+async def test_copy_save_and_export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with viewing(
+        make_capture(tmp_path / "a.irtui", chain("text", "a\n", ("one", "b\n")))
+    ) as user:
+        await user.press("y")
+        assert user.viewer.clipboard == "@@ -1,1 +1,1 @@\n-a\n+b\n"
+        await user.press("Y")
+        assert user.viewer.clipboard == "b\n"
+        await user.press("S", "enter")
+        assert (tmp_path / "row-2-after.txt").read_text() == "b\n"
+        assert "File exists" in await user.press("S", "enter")
+        await user.press("x", "enter")
+        assert (tmp_path / "row-2" / "before.txt").read_text() == "a\n"
+
+
+async def test_help_stats_palette_theme_and_mouse(monkeypatch):
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    async with viewing() as user:
+        assert "Next hunk" in await user.press("?")
+        assert "lines of hlo" in await user.press("escape", "t")
+        await user.press("escape", "T")
+        assert not user.viewer.current_theme.dark
+        await user.pilot.click(offset=(12, 3))
+        await user.settle()
+        assert user.row == 1
+        await user.press("ctrl+p", *"hide no-ops")
+        await user.pilot.pause(0.6)
+        await user.press("enter")
+        await user.pilot.pause(0.3)
+        assert "no-ops shown" in user.screen
+
+
+async def test_a_failed_row_is_selected_first(tmp_path):
+    runs = chain("text", "a\n", ("fine", "b\n"))
+    runs.append(
+        Run(
+            runs[0].unit,
+            "Fatal",
+            "text",
+            Snapshot("text", "b\n"),
+            None,
+            status=Status.FAILED,
+            note="it threw",
+        )
+    )
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        assert "Fatal failed" in user.screen and "it threw" in user.screen
+
+
+async def test_hostile_text_is_shown_as_text(tmp_path):
+    nasty = "[bold]x[/] \x1b[2J\x9b 漢字\t" + "1, " * 350_000 + "END\n"
+    runs = chain("hlo", "a\n", ("[red]p\x1b[31m", nasty), unit=Unit("[link=x]u\n"))
+    async with viewing(make_capture(tmp_path / "a.irtui", runs, title="[b]t")) as user:
+        assert all(
+            text in user.screen for text in ("[bold]x[/] ␛[2J", "[red]p␛", "[link=x]u", "[b]t")
+        )
+        assert "END" in await user.answer("/", "END")
+        assert "[b]t" in await user.press("I")
+        assert "\x1b" not in user.screen
+
+
+async def test_a_slow_diff_holds_up_no_key_and_is_dropped(tmp_path, monkeypatch):
+    release, real = threading.Event(), subject.diff_snapshots
+
+    def slow(before, after, **options):
+        if after.text == "slow\n":
+            release.wait(30)
+        return real(before, after, **options)
+
+    monkeypatch.setattr(subject, "diff_snapshots", slow)
+    runs = chain("text", "a\n", ("one", "b\n"), ("two", "slow\n"), ("three", "quick\n"))
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        await user.pilot.press("j")
+        assert "Comparing" in user.screen
+        await user.pilot.press("j")
+        assert user.row == 4
+        release.set()
+        await user.settle()
+        assert user.row == 4 and "+ quick" in user.screen
+
+
+async def test_a_capture_that_is_being_written_grows_on_screen(tmp_path):
+    builder = CaptureBuilder(
+        Destination(tmp_path / "a.irtui", is_chosen=True), "t", Progress(draws=False)
+    )
+    *early, late = chain("text", "a\n", ("early", "b\n"), ("late", "c\n"))
+    list(map(builder.add, early))
+    await asyncio.sleep(0.1)
+    builder.tick()
+    async with viewing(tmp_path / "a.irtui") as user:
+        assert "unfinished" in user.screen and "late" not in user.screen
+        builder.add(late)
+        builder.finish("finished")
+        while "late" not in user.screen:
+            await user.pilot.pause(0.1)
+        assert user.row == 2 and "unfinished" not in user.screen
+
+
+@settings(max_examples=settings().max_examples // 8)
+@given(
+    st.lists(
+        st.sampled_from(sorted(set(BY_NAME) - {"q", "ctrl+c", "S", "x", "e", "c", "B", "ctrl+p"})),
+        min_size=30,
+        max_size=60,
+    ),
+    st.sampled_from([(80, 24), (30, 8), (220, 60)]),
+    st.sampled_from([row.id for row in RECORDING.rows if row.status != "unchanged"]),
+)
+def test_no_sequence_of_keys_breaks_it(keys, size, at):
+    async def play():
+        async with viewing(size=size, at=at) as user:
+            screen = await user.press(*keys)
+            assert len(screen.split("\n")) == size[1]
+
+    asyncio.run(play())
