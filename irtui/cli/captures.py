@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from irtui.cli.output import say
 from irtui.errors import IrtuiError
+from irtui.recording.progress import Progress, showing_time
 from irtui.store import Capture, is_capture
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ def opened(word: str) -> Iterator[Capture]:
             from irtui.recording.targets import resolve_file
 
             found = resolve_file(word, resources)
-        yield open_resolved(found, word, resources)
+        capture = open_resolved(found, word, resources)
+        with showing_time(f"reading {word}"):
+            yield capture
 
 
 def open_resolved(found: object, word: str, resources: ExitStack) -> Capture:
@@ -57,7 +60,6 @@ def temporary_destination(resources: ExitStack) -> "Destination":
 
 
 def import_now(job: "Job", destination: "Destination", options: "Options") -> Path:
-    from irtui.recording.progress import Progress
     from irtui.recording.session import record
 
     recorded = record(job, destination, options, Progress(speaks=False))

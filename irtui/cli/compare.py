@@ -34,6 +34,7 @@ def command(a: str, b: str, everything: bool, is_json: bool) -> int:
     from irtui.cli.captures import open_resolved, temporary_destination
     from irtui.cli.view import present
     from irtui.queries.compare import compare, write_comparison
+    from irtui.recording.progress import showing_time
     from irtui.recording.targets import IrFile, resolve_file
     from irtui.store import Capture
 
@@ -47,7 +48,8 @@ def command(a: str, b: str, everything: bool, is_json: bool) -> int:
         left, right = (
             open_resolved(side, word, resources) for side, word in zip(found, (a, b), strict=True)
         )
-        pairs = [p for p in compare(left, right, everything) if p.parts or not (p.a and p.b)]
+        with showing_time("comparing"):
+            pairs = [p for p in compare(left, right, everything) if p.parts or not (p.a and p.b)]
         partings = [pair for pair in pairs if pair.parts]
         if is_json:
             write_json(_as_json(pairs if everything else partings))

@@ -1,5 +1,6 @@
 """The entry point. What is not the name of a command is a TARGET to record and view."""
 
+import gc
 import os
 import signal
 import sys
@@ -91,6 +92,9 @@ def irtui() -> None:
 
 
 def main() -> None:
+    # Diffing makes millions of small tuples and no cycles. Collecting at the default rate doubles
+    # its time.
+    gc.set_threshold(200_000, 50, 50)
     try:
         status = irtui.main(prog_name="irtui", standalone_mode=False)
         sys.stdout.flush()

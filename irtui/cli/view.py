@@ -76,12 +76,13 @@ def _import(job: Job, target: Target, resources: ExitStack) -> Path:
 
         return import_now(job, destination, target.options)
     importing = BackgroundImport(job, destination, target.options)
+    resources.callback(importing.stop)
     import irtui.ui.app  # noqa: F401 - slow to import, so do it while the first rows are read
 
     path = importing.wait_for_rows()
     if target.output:
         resources.callback(say, f"saved {path}")
-    resources.callback(importing.finish, wait=target.output is not None)
+        resources.callback(importing.wait)
     return path
 
 

@@ -79,6 +79,6 @@ HLO = Dialect(
     tidy=_tidy,
     metadata=re.compile(rf'({STRING})|, metadata=\{{(?:[^"{{}}]+|{STRING}|\{{[^{{}}]*\}})*+\}}'),
     metadata_line=line_start(r'\d+ ["{]|(?:FileNames|FunctionNames|FileLocations|StackFrames)\n'),
-    tensor=re.compile(r"[ (](?P<dtype>[a-z]+\d*\w*)\[(?P<dims>[\d,]+)\]"),
+    tensor=re.compile(r" = \(?(?P<dtype>\w+)\[(?P<dims>[\d,]+)\]"),
     locator=HloLocator,
 )

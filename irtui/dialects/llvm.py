@@ -63,8 +63,8 @@ LLVM = Dialect(
     suffix=".ll",
     lexer="llvm",
     section=re.compile(
-        rf"\n(?:; Function Attrs:.*\n)?(?:define|declare) [^@\n]*@({IDENTIFIER})"
-        r"|\n(?<=\n\n)(?=attributes #|!)"
+        rf"\n(?![ }}])(?:(?:; Function Attrs:.*\n)?(?:define|declare) [^@\n]*@({IDENTIFIER})"
+        r"|(?<=\n\n)(?=attributes #|!))"
     ),
     op=re.compile(rf" +(?:%{IDENTIFIER} = )?(?:(?:must|no)?tail )?([a-z]\w*)(?!\w| -?\d+, label)"),
     names=Names(

@@ -17,13 +17,10 @@ _DEPTH = 24
 
 def with_aliases_of(new: Document, old: Document) -> Document:
     """`old`, line for line, with its aliases renumbered to match `new`."""
-    token, table = old.dialect.alias, old.dialect.alias_line
-    if not token or not table:
+    token = old.dialect.alias
+    if not token or not new.aliases or not old.aliases or old.aliases == new.aliases:
         return old
-    before, after = (dict(table.findall("\n" + side.text)) for side in (old, new))
-    if not before or not after or before == after:
-        return old
-    pairs = _pair(token, before, after)
+    pairs = _pair(token, old.aliases, new.aliases)
     if all(alias == other for alias, other in pairs.items()):
         return old
     rename = one_to_one(pairs).get

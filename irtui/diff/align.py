@@ -22,18 +22,22 @@ class Match(NamedTuple):
 
 
 def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Match:
-    # Numbering the items makes equality exact; rapidfuzz itself would compare their hashes.
+    if len(old) * len(new) <= _SMALL:
+        match = _search(old, new)
+        # rapidfuzz compares hashes, which could collide.
+        if list(map(old.__getitem__, match.left)) == list(map(new.__getitem__, match.right)):
+            return match
     number = dict(zip(chain(old, new), count())).__getitem__
     a, b = list(map(number, old)), list(map(number, new))
-    if len(a) * len(b) <= _SMALL:
-        return _search(a, b)
     shared = (set(a) & set(b)).__contains__
     kept_a, kept_b = (list(compress(count(), map(shared, side))) for side in (a, b))
     left, right = _search(list(filter(shared, a)), list(filter(shared, b)))
     return Match(list(map(kept_a.__getitem__, left)), list(map(kept_b.__getitem__, right)))
 
 
-def _search(a: list[int], b: list[int], a_start: int = 0, b_start: int = 0) -> Match:
+def _search(
+    a: Sequence[Hashable], b: Sequence[Hashable], a_start: int = 0, b_start: int = 0
+) -> Match:
     if len(a) * len(b) > _HUGE:
         i, j = _cut(a, b)
         head = _search(a[:i], b[:j], a_start, b_start)
@@ -41,13 +45,14 @@ def _search(a: list[int], b: list[int], a_start: int = 0, b_start: int = 0) -> M
         return Match(head.left + tail.left, head.right + tail.right)
     left: list[int] = []
     right: list[int] = []
-    for block in Indel.editops(a, b).as_matching_blocks():
-        left += range(a_start + block.a, a_start + block.a + block.size)
-        right += range(b_start + block.b, b_start + block.b + block.size)
+    for tag, i, i_end, j, j_end in Indel.opcodes(a, b).as_list():
+        if tag == "equal":
+            left += range(a_start + i, a_start + i_end)
+            right += range(b_start + j, b_start + j_end)
     return Match(left, right)
 
 
-def _cut(a: list[int], b: list[int]) -> tuple[int, int]:
+def _cut(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]:
     """A point near the middle that a good alignment is likely to pass through."""
     in_a, in_b, position = Counter(a), Counter(b), dict(zip(b, count()))
     middle = range(len(a) // 4, 3 * len(a) // 4)

@@ -6,7 +6,7 @@ Debug info and locations are left out, unless asked for or unless nothing else c
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from irtui.dialects import Dialect, dialect_of
 from irtui.diff.aliases import with_aliases_of
@@ -108,7 +108,7 @@ def _count(old: Document, new: Document, metadata: bool) -> Counts:
     for pairing in pair_functions(old, new):
         if not _is_untouched(pairing):
             left, right, alignment = _compare(pairing, new.dialect, metadata)
-            stayed, moves = len(alignment.match.left), len(alignment.moves())
+            stayed, moves = len(alignment.match.left), len(alignment.moves)
             added += len(right) - stayed - moves
             removed += len(left) - stayed - moves
             moved += moves
@@ -125,7 +125,7 @@ def _lay_out(diff: Diff, old: Document, wanted: Wanted) -> Diff:
             continue
         left, right, alignment = _compare(pairing, dialect, metadata)
         diff.spans += _spans(alignment.match, left, right, as_printed(alignment.renames))
-        for i, j in alignment.moves():
+        for i, j in alignment.moves:
             diff.moved_left[left[i]], diff.moved_right[right[j]] = right[j], left[i]
     return diff
 
@@ -140,23 +140,24 @@ def _compare(
 ) -> tuple[Sequence[int], Sequence[int], Alignment]:
     if pairing.old is None or pairing.new is None:
         left, right = (_shown(side, dialect, metadata) for side in (pairing.old, pairing.new))
-        return left, right, Alignment(left, right, Match([], []), {})
+        return left, right, Alignment(left, right, Match([], []))
     left, old = _keyed(pairing.old, dialect, metadata)
     right, new = _keyed(pairing.new, dialect, metadata)
-    alignment = align_bodies(old, new, dialect.names)
-    if pairing.moved and alignment.match.left[:1] == alignment.match.right[:1] == [0]:
-        # A function that changed place counts as one moved line: its first.
-        del alignment.match.left[0], alignment.match.right[0]
-    return left, right, alignment
+    return left, right, align_bodies(old, new, dialect.names, pairing.moved)
 
 
 def _keyed(section: Section, dialect: Dialect, metadata: bool) -> tuple[Sequence[int], list[str]]:
     """The indices of the lines that count, and what each is compared by."""
-    keys = list(map(keys_of(dialect, metadata).__getitem__, split_lines(section.text)))
+    keys = _keys(section.text, dialect, metadata)
+    if None not in keys:
+        return range(section.first, section.first + section.length), cast("list[str]", keys)
     kept = [key for key in keys if key is not None]
-    if len(kept) == len(keys):
-        return range(section.first, section.first + section.length), kept
     return [index for index, key in enumerate(keys, section.first) if key is not None], kept
+
+
+@lru_cache(maxsize=4)
+def _keys(text: str, dialect: Dialect, metadata: bool) -> list[str | None]:
+    return list(map(keys_of(dialect, metadata).__getitem__, split_lines(text)))
 
 
 def _shown(section: Section | None, dialect: Dialect, metadata: bool) -> Sequence[int]:

@@ -46,6 +46,12 @@ class Document:
                 first += length
         return sections
 
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The definition of each module-wide alias, such as `!5`."""
+        table = self.dialect.alias_line
+        return dict(table.findall("\n" + self.text)) if table else {}
+
     def function_at(self, line: int) -> str:
         """The name of the function that holds a line, or "" outside any."""
         index = bisect_right(self.sections, line, key=lambda section: section.first)

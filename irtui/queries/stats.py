@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from irtui.dialects import dialect_of
@@ -101,12 +102,16 @@ def side_stats(capture: Capture, snapshot_id: int | None) -> SideStats | None:
     return SideStats(len(document.lines), ops, largest_tensor(document))
 
 
+@lru_cache(maxsize=2)
 def largest_tensor(document: Document) -> Tensor | None:
     pattern = document.dialect.tensor
     if pattern is None:
         return None
     tensors = []
-    for groups in set(pattern.findall(document.text)):
+    # A function at a time, since one search of it all would hold up other threads.
+    for groups in {
+        found for section in document.sections for found in pattern.findall(section.text)
+    }:
         dtype, dims = (groups[pattern.groupindex[name] - 1] for name in ("dtype", "dims"))
         shape = [int(size) for size in re.findall(r"(?<!int)(?<!\d)\d{1,18}", dims)[:64]]
         width = re.search(r"\d{1,3}", dtype)

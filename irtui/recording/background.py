@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,9 +19,7 @@ class BackgroundImport:
         self._news, sender = multiprocessing.Pipe(duplex=False)
         # A fork, since the job holds an open stream, which may be a pipe.
         context = multiprocessing.get_context("fork")
-        self._process = context.Process(
-            target=_run, args=(job, destination, options, sender), daemon=True
-        )
+        self._process = context.Process(target=_run, args=(job, destination, options, sender))
         self._process.start()
         sender.close()
 
@@ -33,17 +32,21 @@ class BackgroundImport:
             raise news
         return Path(news)
 
-    def finish(self, *, wait: bool) -> None:
+    def wait(self) -> None:
         """Raises the error that stopped the import, if any did."""
-        if not wait:
-            self._process.kill()
         self._process.join()
-        with suppress(EOFError):
-            raise self._news.recv()
+        if self._news.poll():
+            with suppress(EOFError):
+                raise self._news.recv()
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.join()
 
 
 def _run(job: Job, destination: Destination, options: Options, news: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that its own reader is ended too
     parent, is_announced = multiprocessing.parent_process(), False
 
     def announce(path: Path) -> None:

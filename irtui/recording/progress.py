@@ -1,8 +1,11 @@
 """A status line on the terminal's last row, below whatever the user's program prints."""
 
+import itertools
 import os
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from irtui.terminal import one_line, printable
@@ -53,3 +56,24 @@ class Progress:
         with suppress(OSError):  # the terminal has hung up, and the capture matters more
             sys.stderr.write(text)
             sys.stderr.flush()
+
+
+@contextmanager
+def showing_time(work: str) -> Iterator[None]:
+    """A status line for work that has nothing to count. It appears only if the work takes a while."""
+    is_over = threading.Event()
+
+    def count() -> None:
+        with Progress() as progress:
+            for seconds in itertools.count(1):
+                if is_over.wait(1):
+                    return
+                progress.show(f"{work}: {seconds} s. Ctrl-C cancels.")
+
+    thread = threading.Thread(target=count)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()

@@ -3,7 +3,6 @@
 import io
 import os
 import shutil
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -12,12 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from irtui.errors import IrtuiError
+from irtui.model import Sink
 from irtui.readers import archives
 from irtui.readers.dumps import read_folder, read_stream
 from irtui.readers.recognise import ir_of
 from irtui.recording.builder import CaptureBuilder
 from irtui.recording.job import Job, Options, Outcome
-from irtui.recording.progress import Progress
+from irtui.recording.progress import Progress, showing_time
+from irtui.recording.read_ahead import read_ahead
 from irtui.store import is_capture
 from irtui.store.remote import Remote, fetch
 from irtui.store.schema import SQLITE_MAGIC
@@ -82,11 +83,12 @@ def resolve_file(word: str, resources: ExitStack) -> Job | Path | IrFile:
             return _import_job(path, name)
         if word != "-" and is_capture(path):
             return path
-        head, stream = archives.decompressed(
-            sys.stdin.buffer if word == "-" else resources.enter_context(path.open("rb"))
-        )
+        # A copy of stdin, since the viewer puts the keyboard there, and a forked reader closes it.
+        file = os.fdopen(os.dup(0), "rb") if word == "-" else path.open("rb")
+        head, stream = archives.decompressed(resources.enter_context(file))
         if archives.is_archive(head):
-            root = archives.unpack(head, stream, scratch(), name)
+            with showing_time(f"unpacking {name}"):
+                root = archives.unpack(head, stream, scratch(), name)
             files = [file for file in root.rglob("[!.]*") if file.is_file()]
             return files[0] if len(files) == 1 and is_capture(files[0]) else _import_job(root, name)
         if head.startswith(SQLITE_MAGIC):
@@ -145,11 +147,14 @@ def _import_job(source: Path | io.BufferedReader, name: str) -> Job:
 def _import(
     source: Path | io.BufferedReader, name: str, title: str, builder: CaptureBuilder
 ) -> Outcome:
-    with archives.reading(name):
-        if isinstance(source, Path):
-            read_folder(builder, source, title)
-        else:
-            read_stream(builder, source, title)
+    def read(sink: Sink) -> None:
+        with archives.reading(name):
+            if isinstance(source, Path):
+                read_folder(sink, source, title)
+            else:
+                read_stream(sink, source, title)
+
+    read_ahead(read, builder)
     if builder.path is None:
         raise IrtuiError(
             f"no unit of {name} matches --only"

@@ -31,6 +31,8 @@ from irtui.ui.subject import Loaded, Subject, header_lines, load, summarise
 from irtui.ui.themes import theme_for
 
 _GROWTH_SECONDS = 0.7
+# Characters of IR whose summary is quick enough to come in the same frame as the diff.
+_SUMMARISED_AT_ONCE = 100_000
 
 
 class Viewer(App[None]):
@@ -141,7 +143,7 @@ class Viewer(App[None]):
                 )
 
     def say(self, message: str, role: str = "accent") -> None:
-        self._message = message, role
+        self._message = (message, role) if message else None
         self._show_status()
 
     def complain(self, message: str) -> None:
@@ -220,6 +222,7 @@ class Viewer(App[None]):
     def show_page(self, title: str, lines: Iterable[list[Piece]]) -> None:
         from irtui.ui.page import Page  # not at the top, to keep it out of the first frame's time
 
+        self.say("")
         self.push_screen(Page(title, lines, self.palette))
 
     def show_help(self) -> None:
@@ -309,7 +312,13 @@ class Viewer(App[None]):
         elif self.passes.stay_on:
             self.diff.go_to_function(self.passes.stay_on)
         self._show_header()
-        if loaded.diff:
+        if loaded.diff and len(loaded.diff.after.text) < _SUMMARISED_AT_ONCE:
+            self._annotate(loaded)
+        else:  # let the diff reach the screen first
+            self.call_after_refresh(self._annotate, loaded)
+
+    def _annotate(self, loaded: Loaded) -> None:
+        if loaded is self.loaded and loaded.diff:
             self._summarising.start(partial(summarise, loaded.diff), self._show_summary)
             self.questions.refresh_blame()
 

@@ -88,6 +88,7 @@ class Questions:
         def show(origins: list[Origin | None]) -> None:
             if viewer.loaded is loaded and origins != viewer.diff.origins:
                 viewer.diff.origins = origins
+                viewer.say("")
                 viewer.diff.restyle()
 
         self._blaming.cancel()
@@ -95,6 +96,8 @@ class Questions:
             self._blaming.start(
                 lambda check: blame(viewer.capture, loaded.subject.row, checkpoint=check), show
             )
+            if self._blaming.is_busy:
+                viewer.say("Blaming… (b cancels)")
         elif viewer.diff.origins:
             show([])
 
@@ -146,6 +149,7 @@ class Questions:
             rows = [row for row in viewer.capture.rows() if checkpoint()]
             return list(stats_report(viewer.capture, rows, width, row and row.unit))
 
+        viewer.say("Measuring… (escape cancels)")
         self._asking.start(report, partial(viewer.show_page, "Sizes and times"))
 
     def _row(self) -> Row | None:

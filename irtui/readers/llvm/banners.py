@@ -25,20 +25,24 @@ class Banner(NamedTuple):
     glued: str = ""  # the start of the dump, where LLVM forgot the newline
 
 
-_LINE = re.compile(r"([;#] )?\*\*\* (.*?) \*\*\*:?((?!.*\*\*\*).*)")
-_FORMS = [
-    (re.compile(pattern), event)
-    for pattern, event in (
-        (r"IR Dump At Start:?()", Event.START),
-        (r"IR (?:Pass|Dump After) (.+) (?:ignored|filtered out)", Event.IGNORE),
-        (r"IR Deleted After (.+)", Event.INVALIDATED),
-        (r"IR (?:Pass|Dump After) (.+) \(?invalidated\)?", Event.INVALIDATED),
-        (r"IR Dump After (.+) omitted because no change", Event.NO_CHANGE),
-        (r"IR Dump After (?:\d+-)?(.+)", Event.AFTER),
-        (r"IR Dump Before (?:\d+-)?(.+)", Event.BEFORE),
-        (r"Dump of IR Before Last Pass (.+?)(?: Started| Filtered Out)?", Event.CRASH),
-    )
-]
+_OPENINGS = {
+    "IR Dump Before ": Event.BEFORE,
+    "IR Dump After ": Event.AFTER,
+    "IR Dump At Start": Event.START,
+    "IR Pass ": Event.IGNORE,
+    "IR Deleted After ": Event.INVALIDATED,
+    "Dump of IR Before Last Pass ": Event.CRASH,
+}
+_ENDINGS = {
+    " omitted because no change": Event.NO_CHANGE,
+    " ignored": Event.IGNORE,
+    " filtered out": Event.IGNORE,
+    " invalidated": Event.INVALIDATED,
+    " (invalidated)": Event.INVALIDATED,
+    " Started": Event.CRASH,
+    " Filtered Out": Event.CRASH,
+}
+_LINE = re.compile(rf"([;#] )?\*\*\* ({'|'.join(_OPENINGS)})(?:\d+-)?(.*?) \*\*\*:?(.*)")
 _WITHOUT_DUMP = (Event.IGNORE, Event.NO_CHANGE, Event.INVALIDATED)
 # A legacy pass has a name in plain English, which may itself hold " on ".
 _NAME_AND_SCOPE = re.compile(
@@ -48,22 +52,21 @@ _NAME_AND_SCOPE = re.compile(
 _WRAPPER = re.compile(r"PassManager|PassAdaptor|DevirtSCCRepeatedPass|ModuleInlinerWrapperPass")
 
 
-@lru_cache(maxsize=1024)
 def parse_banner(line: str) -> Banner | None:
     """None means that the line is damaged, as when two threads write at once."""
-    parts = _LINE.fullmatch(line)
-    if not parts or "IR Dump" in parts[2][3:] or "***" in parts[2]:
+    found = _LINE.fullmatch(line)
+    if not found or line.count("***") != 2 or "IR Dump" in found[3]:
         return None
-    for form, event in _FORMS:
-        if found := form.fullmatch(parts[2]):
-            name, scope = split_scope(found[1])
-            has_dump = event not in _WITHOUT_DUMP or parts[2].endswith("(invalidated)")
-            event = Event.IGNORE if _WRAPPER.search(name) else event
-            glued = parts[3] and parts[3] + "\n"
-            return Banner(event, name, scope, has_dump, parts[1] == "; ", glued)
-    return None
+    comment, opening, title, glued = found.groups()
+    ending = next(filter(title.endswith, _ENDINGS), "")
+    event = _ENDINGS.get(ending) or _OPENINGS[opening]
+    has_dump = event not in _WITHOUT_DUMP or ending == " (invalidated)"
+    name, scope = split_scope(title.removesuffix(ending))
+    event = Event.IGNORE if _WRAPPER.search(name) else event
+    return Banner(event, name, scope, has_dump, comment == "; ", glued and glued + "\n")
 
 
+@lru_cache(maxsize=4)  # a pass is named as it starts, and again as it ends
 def split_scope(text: str) -> tuple[str, str | None]:
     """Split "P on U" into the pass, and what it ran on as LLVM spells that."""
     found = _NAME_AND_SCOPE.fullmatch(text)

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from itertools import compress
+from operator import ne
 
 from irtui.diff.align import align
 
@@ -45,3 +47,12 @@ def partners(new: str, old: str) -> dict[str, str]:
             numbers[alias] = other
             taken.add(other)
     return numbers
+
+
+def differs_only_in_numbering(old: str, new: str) -> bool:
+    """A quicker and looser test than `numbered_like`: it reads only the lines that differ."""
+    before, after = old.split("\n"), new.split("\n")
+    differs = list(map(ne, before, after))
+    parts = [_ALIAS.split("\n".join(compress(side, differs))) for side in (before, after)]
+    strings = [[part for part in side[1::2] if part[0] == '"'] for side in parts]
+    return len(before) == len(after) and parts[0][::2] == parts[1][::2] and strings[0] == strings[1]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
 from irtui.readers.llvm.dumps import Dump, Form
-from irtui.readers.llvm.numbering import numbered_like
+from irtui.readers.llvm.numbering import differs_only_in_numbering, numbered_like
 from irtui.readers.notes import UNACCOUNTED
 from irtui.readers.timeline import BETWEEN_PASSES, input_step
 
@@ -209,6 +209,12 @@ class ModuleState:
             known, text = self._functions.get(name), new.get(name, "")
             unseen = self._unseen.pop(name, [])
             if known is None and not self._module:
+                continue
+            if (
+                known
+                and not unseen
+                and (known.text == text or differs_only_in_numbering(known.text, text))
+            ):
                 continue
             old = numbered_like(text, known.text) if known and text else known.text if known else ""
             if unseen and text:  # a function that is gone was deleted by something else

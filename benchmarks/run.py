@@ -1,0 +1,271 @@
+"""Times irtui beside each baseline, and prints Markdown tables. Needs Linux, opt-22 and clang-19.
+
+python benchmarks/run.py [recording] [logs] [viewer] [commands] [scale]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import inputs
+from inputs import EVERY_PASS, EXAMPLES, OPT, TRANSFORMER
+from measure import Command, Cost, Terminal, cost, first_frame
+
+import irtui
+
+IRTUI = [sys.executable, "-m", "irtui"]
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("READY")
+Empty().run()
+"""
+
+
+def report(work: str, ours: Cost, beside: str = "", theirs: Cost | None = None) -> None:
+    ratio = f"{theirs.seconds:.3f} | {ours.seconds / theirs.seconds:.2f}" if theirs else " | "
+    memory = f"{ours.mebibytes:.0f}" if ours.mebibytes and ours.seconds > 0.5 else ""
+    print(f"| {work} | {ours.seconds:.3f} | {memory} | {beside} | {ratio} |", flush=True)
+
+
+def record(name: str, *target: str | Path) -> Command:
+    return [*IRTUI, "record", "--force", "-o", f"{name}.irtui", *target]
+
+
+def recorded(name: str, *target: str | Path) -> str:
+    if not Path(f"{name}.irtui").exists():
+        cost(record(name, *target), 1)
+    return f"{name}.irtui"
+
+
+def size_of(folder: Path) -> int:
+    size = 0
+    with suppress(OSError):  # files come and go
+        for path in folder.rglob("*"):
+            size += path.stat().st_size
+    return size
+
+
+def recording() -> None:
+    python, dump, spool = [sys.executable], inputs.xla_dump(), Path("spool").absolute()
+    spool.mkdir(exist_ok=True)
+    sizes = [0]
+    command = ["env", f"TMPDIR={spool}", *record("xla", *TRANSFORMER)]
+    ours = cost(command)
+    cost(command, 1, lambda: sizes.append(size_of(spool)))
+    report(
+        "Record `transformer_step.py 24`", ours, "the plain script", cost([*python, *TRANSFORMER])
+    )
+    flags = f"XLA_FLAGS=--xla_dump_to={spool} --xla_dump_hlo_pass_re=.+"
+    raw = ["sh", "-c", f'rm -rf "{spool}"; exec "$@"', "sh", "env", flags, *python, *TRANSFORMER]
+    report("The same", ours, "XLA's raw dump alone", cost(raw))
+    shutil.rmtree(spool)
+
+    Path("many_jits.py").write_text(inputs.MANY_JITS)
+    for script, runs in (
+        ([EXAMPLES / "tvm" / "relax_blocks.py", "16"], 3),
+        ([EXAMPLES / "llvm" / "numba_norm.py"], 3),
+        ([Path("many_jits.py")], 1),
+    ):
+        name = " ".join([Path(script[0]).name, *map(str, script[1:])])
+        ours, plain = cost(record("script", *script), runs), cost([*python, *script], runs)
+        report(f"Record `{name}`", ours, "the plain script", plain)
+    small = [TRANSFORMER[0], "2"]
+    report(
+        "Record `--deep transformer_step.py 2`",
+        cost(record("deep", "--deep", *small), 1),
+        "the plain script",
+        cost([*python, *small]),
+    )
+
+    inputs.large_module()
+    log = ["sh", "-c", '"$@" 2> written.log', "sh", *OPT, *EVERY_PASS]
+    report(
+        "Record `opt -O2`",
+        cost(record("opt", "--", *OPT)),
+        "writing the log that peers need",
+        cost(log, 1),
+    )
+
+    print(f"\nDisk at peak while recording XLA: {max(sizes) / size_of(dump):.2f} of the dump.")
+    for name, source in (("xla", dump), ("opt", "written.log")):
+        archive = len(subprocess.check_output(["tar", "-cz", source]))
+        size = Path(f"{name}.irtui").stat().st_size
+        print(f"Capture of {name}: {size / 1e6:.1f} MB, {size / archive:.2f} of a tar.gz.")
+
+
+def logs() -> None:
+    log = inputs.large_log()
+    md5, whole = cost(["md5sum", log], 5), cost(record("log", log), 5)
+    name = f"{log.stat().st_size / 1e6:.0f} MB log"
+    report(f"{name}: first usable screen", first_frame([*IRTUI, log], "hunk 1/"), "`md5sum`", md5)
+    report(f"{name}: every row and count", whole, "`md5sum`", md5)
+    if shutil.which("optdiff"):
+        report("The same", whole, "`optdiff -s`", cost(["optdiff", "-s", log]))
+    cost(["sh", "-c", f"gzip -1 -c {log} > log.gz"], 1)
+    report(
+        "The same, gzipped",
+        cost(record("log", "log.gz")),
+        "`gzip -t`",
+        cost(["gzip", "-t", "log.gz"]),
+    )
+    dump = inputs.xla_dump()
+    beside = cost(["sh", "-c", f"cat {dump}/*.txt | md5sum"])
+    report(
+        f"{size_of(dump) / 1e6:.0f} MB XLA folder", cost(record("folder", dump)), "`md5sum`", beside
+    )
+
+
+def viewer() -> None:
+    rows, xla = inputs.many_rows(100_000), recorded("xla", *TRANSFORMER)
+    empty = first_frame([sys.executable, "-c", EMPTY_APP], "READY")
+    report(
+        "First frame, 100,000 rows",
+        first_frame([*IRTUI, rows], "hunk 1/"),
+        "an empty Textual app",
+        empty,
+    )
+
+    with irtui.open(xla) as capture:
+        for name in ("fusion", "cse"):
+            row = [row for row in capture.rows() if row.name == name and row.status == "changed"][
+                -1
+            ]
+            texts = [capture.snapshot(side).text for side in (row.before, row.after)]
+            for file, text in zip("ab", texts, strict=True):
+                Path(file).write_text(text)
+            ours = Cost(median(_open_row(xla, row.id) for _ in range(3)))
+            work = f"Open {name}: {texts[1].count(chr(10)):,} lines, {row.size:,} changed"
+            git = "git diff --no-index --histogram a b"
+            report(work, ours, "`git diff --histogram`", cost(git.split(), 5))
+            if shutil.which("delta"):
+                report(
+                    "The same",
+                    ours,
+                    "`delta`",
+                    cost(["sh", "-c", f"{git} | delta --side-by-side"], 1),
+                )
+            if shutil.which("vimdiff"):
+                report(
+                    "The same",
+                    ours,
+                    "`vimdiff`",
+                    first_frame(["vimdiff", "-n", "a", "b"], "\\+--", 3),
+                )
+
+    tiny = _time_keys(inputs.many_rows(90))
+    for capture_name, path in (
+        ("100,000 rows", rows),
+        ("500,000 lines", inputs.long_module(500_000)),
+    ):
+        for key, (seconds, size) in _time_keys(path).items():
+            if size:
+                report(
+                    f"{key}, {capture_name} ({size / 1000:.1f} kB)",
+                    Cost(seconds),
+                    "90 rows",
+                    Cost(tiny[key][0] or seconds),
+                )
+    with Terminal([*IRTUI, rows]) as terminal:
+        terminal.until("33,334 rows")
+        report("Filter 100,000 rows", Cost(terminal.send("fpass33 \r").until(r"1,1\d\d match")))
+    with Terminal([*IRTUI, xla]) as terminal:
+        terminal.until("hunk 1/")
+        report("Hold `j` through 30 large passes", Cost(terminal.send("j" * 30).settle(1)[0]))
+        report("Their combined diff", Cost(terminal.send("v" + "k" * 20).settle(1)[0]))
+        report("Search it", Cost(terminal.send("/transpose(\r").until("found")))
+
+
+def _open_row(path: str, row_id: int) -> float:
+    with Terminal([*IRTUI, path]) as terminal:
+        terminal.until("hunk 1/")
+        terminal.send(f":{row_id}").settle(1)
+        return terminal.send("\r").until(f"(?s)#{row_id} .*hunk 1/")
+
+
+def _time_keys(path: Path) -> dict[str, tuple[float, float]]:
+    with Terminal([*IRTUI, path]) as terminal:
+        terminal.until("hunk 1/")
+        terminal.settle(1.5)
+        keys = {"Next pass": terminal.press("j")} if "rows" in path.name else {}
+        terminal.send("\tzg").settle(1)
+        return keys | {"Next line": terminal.press("j"), "Half a page": terminal.press("\x04", 3)}
+
+
+def commands() -> None:
+    xla, dump = recorded("xla", *TRANSFORMER), inputs.xla_dump()
+    opt = recorded("log", inputs.large_log())
+    for pattern in ("all-reduce", r"transpose\("):
+        plain = ["sh", "-c", f"grep -rE '{pattern}' {dump} | cat"]
+        report(
+            f"`grep '{pattern}'`",
+            cost([*IRTUI, "grep", xla, pattern]),
+            "`grep -r` of the dump",
+            cost(plain),
+        )
+    with irtui.open(xla) as capture:
+        last = str(next(row.id for row in capture.rows() if row.name == "scheduling"))
+    api = f"import irtui; c = irtui.open({opt!r}); [c.snapshot(r.after) for r in c.rows()]"
+    start = cost([sys.executable, "-c", ""], 5)
+    for work, command in (
+        ("`--help`", [*IRTUI, "--help"]),
+        ("`list`, XLA", [*IRTUI, "list", xla]),
+        ("`list --all --json`, LLVM", [*IRTUI, "list", "--all", "--json", opt]),
+        ("`show`, XLA's last row", [*IRTUI, "show", xla, last]),
+        ("`blame`, that row", [*IRTUI, "blame", xla, last]),
+        ("`grep`, LLVM", [*IRTUI, "grep", opt, "shufflevector"]),
+        ("`stats`, LLVM", [*IRTUI, "stats", opt]),
+        ("`compare`, XLA with itself", [*IRTUI, "compare", xla, xla]),
+        ("`compare`, LLVM with itself", [*IRTUI, "compare", opt, opt]),
+        ("`export`, all of LLVM's", [*IRTUI, "export", opt, "--force", "-o", "part.irtui"]),
+        ("Python API, every snapshot of LLVM's", [sys.executable, "-c", api]),
+    ):
+        report(work, cost(command), "starting Python", start)
+
+
+def scale() -> None:
+    once, tenfold = (cost(record("log", inputs.large_log(times)), 1) for times in (1, 10))
+    report("Import a log ten times as long", tenfold, f"once ({once.mebibytes:.0f} MiB)", once)
+    small, large = ([*IRTUI, inputs.many_rows(count)] for count in (100_000, 1_000_000))
+    report(
+        "First frame, 1,000,000 rows",
+        first_frame(large, "hunk 1/", 3),
+        "100,000",
+        first_frame(small, "hunk 1/", 3),
+    )
+    report(
+        "`list`, 1,000,000 rows",
+        cost([*IRTUI, "list", large[-1]], 1),
+        "100,000",
+        cost([*IRTUI, "list", small[-1]], 1),
+    )
+    for row, what in (("2", "1% edited"), ("3", "every line moved")):
+        short, long = (
+            cost([*IRTUI, "show", inputs.long_module(lines), row], 1) for lines in (50_000, 500_000)
+        )
+        report(f"`show`, 500,000 lines, {what}", long, "50,000", short)
+
+
+def main() -> None:
+    groups: list[Callable[[], None]] = [recording, logs, viewer, commands, scale]
+    folder = Path(__file__).resolve().parent.parent / "build" / "benchmarks"
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed irtui has its bytecode
+    os.environ.pop("PYTHONUNBUFFERED", None)
+    for group in (group for group in groups if group.__name__ in sys.argv[1:] or not sys.argv[1:]):
+        print(f"\n## {group.__name__.capitalize()}\n")
+        print("| Work | Seconds | MiB | Beside | Its seconds | Ratio |\n|---|--:|--:|---|--:|--:|")
+        group()
+        time.sleep(1)
+
+
+if __name__ == "__main__":
+    main()
