@@ -33,7 +33,7 @@ def command(a: str, b: str, everything: bool, is_json: bool) -> int:
     """
     from irtui.cli.captures import open_resolved, temporary_destination
     from irtui.cli.view import present
-    from irtui.queries.compare import compare, write_comparison
+    from irtui.queries.compare import compare, elides_constants, write_comparison
     from irtui.recording.progress import showing_time
     from irtui.recording.targets import IrFile, resolve_file
     from irtui.store import Capture
@@ -54,7 +54,10 @@ def command(a: str, b: str, everything: bool, is_json: bool) -> int:
         if is_json:
             write_json(_as_json(pairs if everything else partings))
         elif not partings and not (everything and pairs):
-            say(f"{a} and {b} are alike")
+            caveat = ", but large constants are not recorded, and may differ" * elides_constants(
+                right
+            )
+            say(f"{a} and {b} are alike{caveat}")
         elif has_terminal():
             path, first = write_comparison(left, right, pairs, temporary_destination(resources))
             present(

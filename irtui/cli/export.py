@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from irtui.cli.output import say
+from irtui.cli.output import say, write_json
 from irtui.errors import IrtuiError
 
 
@@ -14,7 +14,10 @@ from irtui.errors import IrtuiError
 )
 @click.option("--unit", "pattern", metavar="REGEX", help="The units to put in a .irtui file.")
 @click.option("--force", is_flag=True, help="Replace the .irtui file if it exists.")
-def command(word: str, row_id: int | None, path: Path, pattern: str | None, force: bool) -> None:
+@click.option("--json", "is_json", is_flag=True, help="Print the path and any caveats as JSON.")
+def command(
+    word: str, row_id: int | None, path: Path, pattern: str | None, force: bool, is_json: bool
+) -> None:
     """Write a reproducer for one row, or a smaller capture.
 
     A folder gets the row's before, after and patch, and a script that runs the pass again. Without
@@ -27,13 +30,13 @@ def command(word: str, row_id: int | None, path: Path, pattern: str | None, forc
     from irtui.queries.listing import fatal_failure
     from irtui.recording.destination import Destination
 
+    caveats: list[str] = []
     with opened(word) as capture:
         row = None if row_id is None else capture.row(row_id)
         if path.suffix != ".irtui" and pattern is None:
             if not (row := row or fatal_failure(capture)):
                 raise IrtuiError("give the ID of a row, or name a .irtui file to export units to")
-            for caveat in export_row(capture, row, path):
-                say(caveat)
+            caveats = export_row(capture, row, path)
         else:
             if path.exists() and path.samefile(capture.path):
                 raise IrtuiError(f"{path} is the capture itself, so it will not be replaced")
@@ -44,4 +47,7 @@ def command(word: str, row_id: int | None, path: Path, pattern: str | None, forc
                 raise IrtuiError(
                     f"no unit of {word} matches" if pattern else f"{word} has only library units"
                 )
-    say(f"saved {path}")
+    if is_json:
+        write_json([{"path": str(path), "caveats": caveats}])
+    for message in [*caveats, f"saved {path}"]:
+        say(message)

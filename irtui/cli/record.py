@@ -32,13 +32,14 @@ def command(target: Target) -> int:
 def record_and_report(job: Job, target: Target) -> Recorded:
     from irtui.recording.progress import Progress
     from irtui.recording.session import record
+    from irtui.render.labels import plural
 
     recorded = record(job, target.destination(job), target.options, Progress())
     if recorded.path is None:
         say(f"nothing was compiled: {recorded.outcome.why_empty}")
     else:
         ending = f" ({recorded.outcome.ending})" if recorded.outcome.status else ""
-        say(f"saved {recorded.passes:,} passes to {recorded.path}{ending}")
+        say(f"saved {plural(recorded.passes, 'pass')} to {recorded.path}{ending}")
     return recorded
 
 

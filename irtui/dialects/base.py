@@ -8,7 +8,8 @@ from pygments.lexer import Lexer
 
 from irtui.dialects.locations import Locator
 
-STRING = r'"(?:[^"\\]|\\.)*"'
+# It may run to the end of the line, so that a stray quote cannot make a search quadratic.
+STRING = r'"(?:[^"\\\n]+|\\.?)*+"?'
 NUMBER = r"-?(?:0x[0-9a-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)"
 
 
@@ -28,6 +29,7 @@ class Names:
     # them is never taken for a name: what no line defines is never renamed.
     token: re.Pattern[str]
     definition: re.Pattern[str]  # each match is a name that the line defines
+    header: str | None = None  # on a line that starts with this, every name is defined
     elided: str | None = None  # a line with this text hides its value, so its name identifies it
     reused: str | None = None  # names with this prefix are defined afresh in each region
     implicit: Callable[[Sequence[str]], Iterable[str]] | None = None  # defined by no line

@@ -69,8 +69,8 @@ LLVM = Dialect(
     op=re.compile(rf" +(?:%{IDENTIFIER} = )?(?:(?:must|no)?tail )?([a-z]\w*)(?!\w| -?\d+, label)"),
     names=Names(
         token=re.compile(rf"({_VALUE}|{_STRING})"),
-        # A result or a label; or an argument, on the one line that ends with a brace.
-        definition=re.compile(rf"%{IDENTIFIER}(?= = (?!type )|:$|[,)].* \{{$)"),
+        definition=re.compile(rf"%{IDENTIFIER}(?= = (?!type )|:$)"),
+        header="define ",
         implicit=_entry_block,
     ),
     tidy=_tidy,

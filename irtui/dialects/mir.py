@@ -41,12 +41,12 @@ MIR = Dialect(
     suffix=".mir",
     lexer=MirLexer,
     section=line_start(r"# Machine code for function (.*?): "),
-    op=re.compile(r"(?:\d+B)?\t? +(?:[^=]* = )?(?:[a-z\-]+ )*([A-Z]\w+)"),
+    op=re.compile(r"(?:\d+B)?\t? ++(?:[^=]* = )?(?:[a-z\-]+ )*([A-Z]\w+)"),
     names=Names(
         token=re.compile(rf"({STRING}|%(?:bb\.)?\d+\b)"),
         definition=re.compile(r"^%bb\.\d+|%\d+\b(?=[^=]{0,400} = )"),
     ),
     tidy=_tidy,
-    metadata=re.compile(rf"({STRING})|,? debug-location !\d+(?:; .*)?"),
+    metadata=re.compile(rf"({STRING})|,? debug-location !\d+|; [^\s;]+:\d+(?: @\[ .*)?$"),
     metadata_line=line_start(r"(?:\d+B)?\t? +DBG_"),
 )

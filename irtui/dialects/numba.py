@@ -31,5 +31,5 @@ NUMBA = Dialect(
     lexer=NumbaLexer,
     op=re.compile(r" +(?:\S+ = )?((?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\())"),
     # Where each variable was defined, and the list of those that the line mentions.
-    metadata=re.compile(r"(), [^\s,()]+\.py:\d+(?=\))| +\[(?:'[^']*'(?:, )?)*\]$"),
+    metadata=re.compile(r"(), [^\s,()]+\.py:\d+(?=\))|(?<! ) ++\[(?:'[^']*'(?:, )?)*\]$"),
 )

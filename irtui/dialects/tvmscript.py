@@ -9,7 +9,7 @@ TVMSCRIPT = Dialect(
     suffix=".py",
     lexer="python",
     section=re.compile(r"\n *@[RT]\..*\n *def (\w+)"),
-    op=re.compile(r" +(?:[^=(]* = |with |for [^(]* in )?((?:[RT]|cls)\.[\w.]+)\("),
+    op=re.compile(r" ++(?:[^=(]* = |with |for [^(]* in )?((?:[RT]|cls)\.[\w.]+)\("),
     tensor=re.compile(
         r"(?:Tensor|[Bb]uffer)\(\((?P<dims>(?:T\.int64\(\d+\)|[\d, ])++)\), "
         r'(?:dtype=)?"(?P<dtype>\w+)'

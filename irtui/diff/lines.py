@@ -61,5 +61,8 @@ def _shape(rules: Names, line: str) -> Shape:
     names = tuple(parts[1::2])
     if rules.elided and rules.elided in line:
         return Shape("\n".join(parts[::2]), names, ())
-    defined = tuple(filter(set(names).__contains__, rules.definition.findall(line)))
+    if rules.header and line.startswith(rules.header):
+        defined = tuple(name for name in names if not name.startswith('"'))
+    else:
+        defined = tuple(filter(set(names).__contains__, rules.definition.findall(line)))
     return Shape("\n".join(parts[::2]), names, defined)

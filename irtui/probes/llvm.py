@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from . import spool
-from .llvm_flags import CHANGES, LOOP_INPUTS, REMARKS
+from .llvm_flags import CHANGES, EVERY_PASS, LOOP_INPUTS, REMARKS
 from .native_stderr import native_stderr_to
 from .patching import wrap
 
@@ -50,11 +50,15 @@ class _Probe:
     def __init__(self, binding: ModuleType) -> None:
         self._binding = binding
         self._is_printing = False
+        # Up to llvmlite 0.44 there is a legacy pass manager, which ignores -print-changed.
+        self.is_legacy = hasattr(binding, "passmanagers")
 
     def run(self, real: Callable[..., Any], manager: Any, ir: Any, *rest: Any, **named: Any) -> Any:
         module = ir if isinstance(ir, self._binding.ModuleRef) else ir.module
         if module is not ir and ir.is_declaration:
             return real(manager, ir, *rest, **named)
+        if not real.__module__.endswith("newpassmanagers"):
+            return self._call([module], partial(real, manager, ir, *rest, **named), ir)
         builder = self._unused(*rest, **named)
         return self._call([module], partial(real, manager, ir, builder), ir, builder)
 
@@ -82,7 +86,7 @@ class _Probe:
         With printing on they are called again by the next run, and crash it.
         """
         if pb.__dict__.get("_irtui_used"):
-            timer, pb = pb._time_passes_handler, type(pb)(pb._tm, pb._pto)
+            timer, pb = getattr(pb, "_time_passes_handler", None), type(pb)(pb._tm, pb._pto)
             if timer:
                 self._binding.ffi.lib.LLVMPY_EnableTimePasses(pb, timer)
         pb._irtui_used = True
@@ -106,19 +110,25 @@ class _Probe:
                     stack.callback(self._end_log, path, result)
                 if unit and path and spool.settings.get("time") and not self._is_printing:
                     self._print_in_a_fork(path, call)
-                    call = partial(self._timed, path, call, builder)
+                    call = partial(
+                        self._timed,
+                        path,
+                        call,
+                        builder,
+                        "code generation" if result is None else "LLVM",
+                    )
                 elif path:
                     stack.enter_context(native_stderr_to(path))
-                    self._start_printing()
+                    self.start_printing()
                 elif self._is_printing:  # LLVM has no switch that turns printing off again
                     stack.enter_context(native_stderr_to(os.devnull))
             return call()
 
-    def _start_printing(self) -> None:
+    def start_printing(self) -> None:
         if not self._is_printing:
             self._is_printing = True
-            flags = [*CHANGES, *REMARKS]
-            if spool.settings.get("deep") is not None:
+            flags = [*(EVERY_PASS if self.is_legacy else CHANGES), *REMARKS]
+            if spool.settings.get("deep") is not None and not self.is_legacy:
                 flags.append(LOOP_INPUTS)
             if spool.settings.get("llvm_limit") is not None:
                 flags.append(f"-opt-bisect-limit={spool.settings['llvm_limit']}")
@@ -138,14 +148,14 @@ class _Probe:
         if child == 0:
             try:
                 os.dup2(os.open(path, os.O_WRONLY), 2)
-                self._start_printing()
+                self.start_printing()
                 call()
             finally:
                 os._exit(0)
         os.waitpid(child, 0)
 
-    def _timed(self, path: str, call: Callable[[], Any], builder: Any) -> Any:
-        can_report = builder is not None and not builder._time_passes_handler
+    def _timed(self, path: str, call: Callable[[], Any], builder: Any, stage: str) -> Any:
+        can_report = not getattr(builder, "_time_passes_handler", True)
         if can_report:
             self._binding.set_option("irtui", "-time-passes-per-run")
             builder.start_pass_timing()
@@ -155,7 +165,6 @@ class _Probe:
         report = builder.finish_pass_timing() if can_report else None
         if can_report:
             builder._time_passes_handler = None
-        stage = "code generation" if builder is None else "LLVM"
         spool.emit("log-times", path=path, stage=stage, seconds=seconds, report=report)
         return result
 
@@ -184,4 +193,9 @@ def install(binding: ModuleType) -> None:
     patch(engine, "remove_module", probe.forget)
     patch(machine, "emit_object", probe.emit)
     patch(machine, "emit_assembly", probe.emit)
-    patch(binding.newpassmanagers.NewPassManager, "run", probe.run)
+    for name in ("newpassmanagers", "passmanagers"):
+        for member in vars(getattr(binding, name, object)).values():
+            if isinstance(member, type) and "run" in vars(member):
+                patch(member, "run", probe.run)
+    if probe.is_legacy and spool.is_recording():
+        probe.start_printing()  # it decides what to print as each pass is added

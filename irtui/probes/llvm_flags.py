@@ -8,6 +8,8 @@ CHANGES = (
     "-print-pass-numbers",
 )
 
+EVERY_PASS = ("-print-before-all", "-print-after-all")
+
 # These passes may delete their loop, after which LLVM prints nothing. Printing the input of each
 # doubles the cost, and tells consecutive ones apart.
 LOOP_INPUTS = "-print-before=loop-deletion,loop-unroll-full,simple-loop-unswitch"

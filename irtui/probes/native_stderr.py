@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import os
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -32,4 +34,7 @@ def _point_python_stderr_at(descriptor: int) -> None:
             name = raw.name
             io.FileIO.__init__(raw, descriptor, "wb", closefd=False)
             raw.name = name
-            stream.flush()  # waits for a write that is under way
+            # Wait for a write that is under way. With `python -u` there is no lock to wait on.
+            stream.flush()
+            if raw is stream.buffer and threading.active_count() > 1:
+                time.sleep(0.002)

@@ -13,6 +13,10 @@ from . import llvm, spool
 from .imports import after_import
 from .patching import wrap
 
+# Exceptions with which a pass ends or restarts its pipeline on purpose.
+_CONTROL_FLOW = ("_EarlyPipelineCompletion", "ForceLiteralArg")
+_units: dict[str, str] = {}
+
 
 def install(compiler: ModuleType) -> None:
     wrap(sys.modules["numba.core.compiler_machinery"].PassManager, "_runPass", _run_pass)
@@ -37,7 +41,7 @@ def _run_pass(real: Callable[..., Any], manager: Any, index: int, pass_: Any, st
         name, internal = function.func_qualname, _is_numbas(function.modname)
         owner.unit, owner.name, owner.is_internal = None, name, lambda module: True
         if spool.is_wanted(name):
-            key = f"numba-{function.unique_name}"
+            key = _unit_for(function.unique_name, index, saved.get("unit"))
             before = _snapshot(state)
             spool.emit(
                 "enter", unit=key, title=name, internal=internal, name=pass_.name(), **before
@@ -49,7 +53,7 @@ def _run_pass(real: Callable[..., Any], manager: Any, index: int, pass_: Any, st
     try:
         return real(manager, index, pass_, state)
     except BaseException as raised:
-        if type(raised).__name__ != "_EarlyPipelineCompletion":
+        if type(raised).__name__ not in _CONTROL_FLOW:
             error = spool.describe(raised)
         raise
     finally:
@@ -64,6 +68,13 @@ def _run_pass(real: Callable[..., Any], manager: Any, index: int, pass_: Any, st
             with spool.guard("a Numba pass lacks its result"):
                 after = _snapshot(state)
             spool.emit("leave", unit=unit, seconds=seconds, **after)
+
+
+def _unit_for(function: str, index: int, enclosing: str | None) -> str:
+    """A pipeline that starts again on the same function, as for object mode, is a new unit."""
+    if function not in _units or (index == 0 and _units[function] != enclosing):
+        _units[function] = spool.new_key()
+    return _units[function]
 
 
 def _in_library(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

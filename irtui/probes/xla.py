@@ -6,6 +6,7 @@ version does not know would kill the process.
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 import threading
@@ -40,7 +41,7 @@ _REMEMBERED = 256
 
 class _Origin(NamedTuple):
     module: Any  # held, so that its id is not reused
-    jaxpr: Any
+    jaxpr: str
     internal: bool
 
 
@@ -68,6 +69,7 @@ def install(compiler: ModuleType) -> None:
         wrap(compiler, "_cache_read", lambda *args, **kwargs: (None, None))
         wrap(compiler, "_cache_write", lambda *args, **kwargs: None)
     after_import("jax._src.interpreters.mlir", _watch_lowering)
+    after_import("jax._src.export._export", _watch_exports)
 
 
 def dump_through_flags() -> None:
@@ -94,32 +96,51 @@ def _watch_lowering(mlir: ModuleType) -> None:
         wrap(mlir, "lower_jaxpr_to_module", _lower)
 
 
+def _watch_exports(export: ModuleType) -> None:
+    with spool.guard("functions that were only exported are missing"):
+        wrap(export, "_export_lowered", _export)
+
+
+def _export(real: Callable[..., Any], lowered: Any, *args: Any, **kwargs: Any) -> Any:
+    """An export stops at StableHLO. Its HLO passes run only if it is called."""
+    with spool.guard("an exported function was not recorded"):
+        module = lowered.compiler_ir()
+        stages, _ = _stages_of(module)
+        spool.emit("xla-export", name=f"{_name_of(module)} (exported)", stages=stages)
+    return real(lowered, *args, **kwargs)
+
+
 def _lower(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     result = lower(*args, **kwargs)
     with spool.guard("a module lacks its jaxpr"):
         jaxpr = kwargs["jaxpr"] if "jaxpr" in kwargs else args[1]
-        info = getattr(jaxpr, "jaxpr", jaxpr).debug_info
-        place = ((info and info.func_src_info) or "").partition(" at ")[2]
-        library = os.path.dirname(sys.modules["jax"].__file__ or "") + os.sep
+        if not spool.is_wanted(_name_of(result.module)):
+            return result
         # The module's name would mislead: an eager `x + 1` and a user's `add` are both jit_add.
-        internal = place.startswith(library) or not place
+        # An eager scan is jax's own too, but its body is the user's.
+        outer = getattr(jaxpr, "jaxpr", jaxpr)
+        parts = itertools.chain([outer], sys.modules["jax._src.core"].subjaxprs(outer))
+        internal = not any(map(_is_users, parts))
         _origins[id(result.module)] = _Origin(result.module, str(jaxpr), internal)
         if len(_origins) > _REMEMBERED:
             _origins.popitem(last=False)
     return result
 
 
+def _is_users(jaxpr: Any) -> bool:
+    place = ((jaxpr.debug_info and jaxpr.debug_info.func_src_info) or "").partition(" at ")[2]
+    library = os.path.dirname(sys.modules["jax"].__file__ or "") + os.sep
+    return bool(place) and not place.startswith(library)
+
+
 def _compile(real: Callable[..., Any], backend: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
     run = partial(real, backend, module, *args, **kwargs)
     dumping = None
     with spool.guard("an XLA module was not recorded"):
-        name = str(module.operation.attributes["sym_name"]).strip('"')
-        origin = _origins.pop(id(module), None)
+        name = _name_of(module)
         options = next(a for a in (*args, *kwargs.values()) if hasattr(a, "env_option_overrides"))
         if spool.is_wanted(name) and not _thread.is_compiling:
-            stages = [("jaxpr", origin.jaxpr)] if origin else []
-            stages.append(("mlir", _print(module)))
-            internal = bool(origin and origin.internal)
+            stages, internal = _stages_of(module)
             folder = announce(name, stages, internal, backend, options, partial(_bytecode, module))
             dumping = partial(compile_with_dumps, run, options, folder)
     was_compiling, _thread.is_compiling = _thread.is_compiling, True
@@ -182,7 +203,8 @@ def compile_with_dumps(run: Callable[[], Any], options: Any, folder: str) -> Any
 def dumping_to(folder: str, options: Any) -> Iterator[None]:
     debug = options.executable_build_options.debug_options
     saved = debug.xla_dump_to, options.env_option_overrides
-    debug.xla_dump_to = folder
+    # Set here too, it would make jaxlib write out the StableHLO with all its weights.
+    debug.xla_dump_to = ""
     overrides = {**dict(saved[1]), **_options, "xla_dump_to": folder}
     if disabled := spool.settings.get("xla_disabled"):  # by a bisection
         theirs = overrides.get("xla_disable_hlo_passes") or debug.xla_disable_hlo_passes
@@ -196,11 +218,17 @@ def dumping_to(folder: str, options: Any) -> Iterator[None]:
         debug.xla_dump_to, options.env_option_overrides = saved
 
 
-def _print(module: Any) -> str:
-    text: str = module.operation.get_asm(
-        enable_debug_info=True, large_elements_limit=_LARGE_CONSTANT
-    )
-    return text
+def _name_of(module: Any) -> str:
+    return str(module.operation.attributes["sym_name"]).strip('"')
+
+
+def _stages_of(module: Any) -> tuple[list[tuple[str, str]], bool]:
+    """The IR and text of each form that a module had before HLO, and whether it is jax's own."""
+    text = module.operation.get_asm(enable_debug_info=True, large_elements_limit=_LARGE_CONSTANT)
+    origin = _origins.pop(id(module), None)
+    if origin is None:
+        return [("mlir", text)], False
+    return [("jaxpr", origin.jaxpr), ("mlir", text)], origin.internal
 
 
 def _bytecode(module: Any) -> bytes:

@@ -139,7 +139,7 @@ class Bisection:
         outcome = record(
             self.make_job(options), destination, options, Progress(speaks=False)
         ).outcome
-        if outcome.ending == "interrupted":
+        if outcome.ending.startswith("interrupted"):
             raise KeyboardInterrupt
         builds = outcome.status in (0, self._status)
         verdict = self._run_check(outcome.status) if builds else Verdict.SKIP

@@ -13,18 +13,18 @@ from irtui.diff.align import align
 from irtui.model import NO_OPS, Counts, Kind, Row, Run, Snapshot, Status, Unit
 from irtui.queries.listing import hides_internal, unit_order
 from irtui.queries.names import pass_name, symbol_name
+from irtui.readers.timeline import INPUT
 from irtui.recording.builder import CaptureBuilder
 from irtui.recording.destination import Destination
 from irtui.recording.progress import Progress
 from irtui.store import Capture
 
 # What differs between two runs of one program: where its file was, and addresses in memory.
+_ELIDED = re.compile(r"constant\(\{\.\.\.\}\)|__elided__|\(not hashed\)")
 _INCIDENTAL = re.compile(
-    r"^; ModuleID = .*|^source_filename = .*|(?<= at )0x[0-9a-f]{6,}|(?<=inttoptr \(i64 )\d{12,}"
-    r"|(?<=numba\.dynamic\.globals\.)[0-9a-f]+|(?<=\.const\.pickle(?:buf|dat)\.)\d{12,}"
-    r"|(?<=\.const\.pickledata\.)\d{12,}|(?<=\.const\.array\.data\.)\d{12,}"
-    r'|(?<=backend_config=")\d{12,}|(?<=backend_config = ")\d{12,}|(?<=\(0x)[0-9a-f]{8,}(?=\))'
-    r'|(?<=!\{!"0x)[0-9a-f]{8,}|(?<=file ")[^"]*(?=", line)',
+    r"^; ModuleID = .*|^source_filename = .*|(?<=file \")[^\"]*(?=\", line)"
+    r"|(?:(?<= at )|(?<=[_(])|(?<=!\{!\"))0x[0-9a-f]{8,}|(?<=numba\.dynamic\.globals\.)[0-9a-f]+"
+    r"|(?:(?<=inttoptr \(i64 )|(?<=[a-z]\.)|(?<=_config=\")|(?<=_config = \"))\d{12,}",
     re.M,
 )
 
@@ -46,6 +46,17 @@ class Pair(NamedTuple):
 
 def without_incidentals(snapshot: Snapshot) -> Snapshot:
     return Snapshot(snapshot.ir, _INCIDENTAL.sub("", snapshot.text))
+
+
+def elides_constants(capture: Capture) -> bool:
+    """Whether two such captures could be alike and yet compute with different values."""
+    inputs = (
+        row
+        for row in capture.rows()
+        if row.kind is Kind.STEP and (row.name == INPUT or row.lowered_from)
+    )
+    texts = (capture.snapshot(row.after) for row in inputs if not row.unit.parent)
+    return any(_ELIDED.search(snapshot.text) for snapshot in texts if snapshot)
 
 
 def differences(a: Snapshot, b: Snapshot) -> Counts:
@@ -119,6 +130,11 @@ def write_comparison(
     return builder.path, first
 
 
+@lru_cache(maxsize=4096)
+def _plain_name(name: str) -> str:
+    return _INCIDENTAL.sub("", symbol_name(name))
+
+
 def _known_sides(left: Row, right: Row) -> tuple[int, int] | None:
     sides = [(left.after, right.after), (left.before, right.before)]
     return next(((i, j) for i, j in sides if i and j), None)
@@ -140,14 +156,14 @@ def _pair_units(a: Sequence[Unit], b: Sequence[Unit]) -> Iterator[tuple[Unit | N
     """By name, in order. Top-level units that are left over, such as files, pair up in order."""
     by_name: defaultdict[tuple[str, int], deque[Unit]] = defaultdict(deque)
     for unit in a:
-        by_name[symbol_name(unit.name), unit.parent.id if unit.parent else 0].append(unit)
-    names_in_b = {symbol_name(unit.name) for unit in b}
-    strangers = deque(u for u in a if u.parent is None and symbol_name(u.name) not in names_in_b)
+        by_name[_plain_name(unit.name), unit.parent.id if unit.parent else 0].append(unit)
+    names_in_b = {_plain_name(unit.name) for unit in b}
+    strangers = deque(u for u in a if u.parent is None and _plain_name(u.name) not in names_in_b)
     partner: dict[Unit | None, Unit] = {}
     for unit in b:
         parent = partner.get(unit.parent)
         namesakes = by_name[
-            symbol_name(unit.name), parent.id if parent else -1 if unit.parent else 0
+            _plain_name(unit.name), parent.id if parent else -1 if unit.parent else 0
         ]
         if namesakes or (strangers and unit.parent is None):
             partner[unit] = (namesakes or strangers).popleft()
@@ -159,7 +175,7 @@ def _pair_units(a: Sequence[Unit], b: Sequence[Unit]) -> Iterator[tuple[Unit | N
 def _align(a: list[Row], b: list[Row]) -> Iterator[tuple[Row | None, Row | None]]:
     def key(row: Row) -> object:
         # A loop's label is only a name, so its function stands for it.
-        return pass_name(row.name), symbol_name(row.scope or "").partition(" %")[0], row.pipeline
+        return pass_name(row.name), _plain_name(row.scope or "").partition(" %")[0], row.pipeline
 
     left, right = align(list(map(key, a)), list(map(key, b)))
     i = j = 0

@@ -96,11 +96,11 @@ def _log_of(piece: Path) -> Path:
     return folder
 
 
-def _natural_order(path: Path) -> tuple[list[float], bool, str]:
-    """By the numbers in the name. In MLIR's tree, `3_0_x` ran before `3_x`, and after `2_x`."""
+def _natural_order(path: Path) -> tuple[list[int], bool, str]:
+    """By the numbers in the name. In MLIR's tree, `3_0_x` ran after `3_x`, and before `4_x`."""
     name = path.name
     counters = (
         re.match(r"(?:\d+[-_])+", name) if path.suffix == ".mlir" else re.search(r"\d+", name)
     )
-    numbers = [float(number) for number in re.findall(r"\d+", counters[0] if counters else "")]
-    return [*numbers, float("inf")], "after" in name, str(path)
+    numbers = [int(number) for number in re.findall(r"\d+", counters[0] if counters else "")]
+    return numbers, "-after." in name, str(path)

@@ -8,6 +8,7 @@ from irtui.readers import mlir
 from irtui.readers.llvm import LlvmLog
 from irtui.readers.log_splitter import LogSplitter
 from irtui.readers.mlir import MlirLog
+from irtui.readers.text import without_colour
 
 MARKER = re.compile(r"IR (?:Dump [AB]|Pass .+ \*\*\*|Deleted After|Before Last Pass)")
 
@@ -50,6 +51,7 @@ class PassLog:
             reader.close(error if reader is self._latest else None)
 
     def _handle(self, banner: str, body: str) -> None:
+        banner, body = without_colour(banner), without_colour(body)
         if banner:
             self._latest = self.mlir if mlir.is_banner(banner) else self.llvm
         self._latest.handle(banner, body, self._is_closing)

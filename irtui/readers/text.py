@@ -20,6 +20,10 @@ _LONGEST_PREFIX = 300
 def read_text(path: Path) -> str:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     _refuse_utf16(text[:100], path.name)
+    return without_colour(text)
+
+
+def without_colour(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
@@ -33,8 +37,7 @@ def read_log(stream: io.BufferedIOBase, name: str, marker: re.Pattern[str]) -> I
             _refuse_utf16(chunk[:100], name)
             is_first = False
         chunk += text.readline(64 * _CHUNK)
-        if "\x1b" in chunk:
-            chunk = _COLOUR.sub("", chunk)
+        chunk = without_colour(chunk)
         if not has_banner and (found := marker.search(chunk)):
             has_banner, prefix = True, _learn_prefix(chunk, found)
         yield prefix.sub("\n", "\n" + chunk)[1:] if prefix else chunk

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,7 +56,7 @@ def _run_compiler(
         poll()
         log.close(ended.failure if ended.status else None)
         if report is not None and builder.path:
-            _apply_times(report, folder / "trace.json", builder)
+            _apply_times(report, folder, builder)
     why = f"{tool} ran no pass" + (f", and {ended.ending}" if ended.status else "")
     return Outcome(ended.status, ended.ending, why)
 
@@ -70,7 +71,11 @@ def _time_a_run(command: Sequence[str], plan: Plan, folder: Path, builder: Captu
     if not plan.timing_flags:
         return ""
     builder.progress.show("timing a run without dumps")
-    flags = [flag.replace("{}", str(folder / "trace.json")) for flag in plan.timing_flags]
+    flags = [flag.replace("{}", str(folder)) for flag in plan.timing_flags]
+    # Its output goes elsewhere, since the command may write over its own input.
+    command = [
+        str(folder / "output") if last == "-o" else word for last, word in pairwise(["", *command])
+    ]
     quiet = subprocess.DEVNULL
     done = subprocess.run(
         _with_flags(command, flags), stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, check=False
@@ -78,12 +83,10 @@ def _time_a_run(command: Sequence[str], plan: Plan, folder: Path, builder: Captu
     return done.stderr.decode(errors="replace")
 
 
-def _apply_times(report: str, trace: Path, builder: CaptureBuilder) -> None:
-    timed = (
-        builder.set_times(builder.timeable(), read_trace(trace.read_bytes()))
-        if trace.exists()
-        else 0
-    )
+def _apply_times(report: str, folder: Path, builder: CaptureBuilder) -> None:
+    traces = sorted(folder.glob("*.json"), key=lambda path: path.stat().st_mtime_ns)
+    runs = [run for trace in traces for run in read_trace(trace.read_bytes())]
+    timed = builder.set_times(builder.timeable(), runs)
     for name, seconds in read_mlir_report(report):
         builder.add_time("MLIR", seconds, name)
         timed += 1

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 from typing import IO
@@ -18,12 +18,15 @@ from irtui.recording.job import describe_exit
 _POLL_SECONDS = 0.02
 # Python cannot interrupt a compiler's native code. This long after Ctrl-C, a hung pass is killed.
 _GRACE_SECONDS = 2.0
+_DOUBLE_PRESS_SECONDS = 0.8
 
 
 class Exit:
     def __init__(self, code: int, was_interrupted: bool) -> None:
         was_stopped = was_interrupted and code != 0
         self.ending = "interrupted" if was_stopped else describe_exit(code)
+        if was_stopped and code == -signal.SIGKILL:
+            self.ending = "interrupted, and then killed by irtui"
         self.status = 130 if was_stopped and code < 0 else code if code >= 0 else 128 - code
 
     @property
@@ -48,6 +51,7 @@ def run_target(
     with ExitStack() as stack:
         guard = stack.enter_context(_watchdog(spool))
         interrupts: list[float] = []
+        was_killed = False
         quiet = subprocess.DEVNULL if output else None
         stdout = stack.enter_context(output.open("wb")) if output else None
         try:
@@ -67,25 +71,36 @@ def run_target(
             guard.write(f"{child.pid}\n".encode())
             while child.poll() is None:
                 poll()
-                if interrupts and _should_kill(interrupts, is_compiling):
+                if interrupts and _should_kill(interrupts, child.pid, is_compiling):
+                    was_killed = True
                     watchdog.kill_tree(child.pid)
                 time.sleep(_POLL_SECONDS)
         finally:
             if child.poll() is None:
                 watchdog.kill_tree(child.pid)
                 child.wait()
-    was_interrupted = bool(interrupts) or child.returncode == -signal.SIGINT
+    was_interrupted = was_killed or bool(interrupts) or child.returncode == -signal.SIGINT
     return Exit(child.returncode, was_interrupted)
 
 
-def _should_kill(interrupts: list[float], is_compiling: Callable[[], bool]) -> bool:
+def _should_kill(interrupts: list[float], pid: int, is_compiling: Callable[[], bool]) -> bool:
     """A script may handle Ctrl-C and go on, so only a hung pass or a double press ends it."""
-    if len(interrupts) > 1 and interrupts[-1] - interrupts[-2] < _GRACE_SECONDS:
+    if len(interrupts) > 1 and interrupts[-1] - interrupts[-2] < _DOUBLE_PRESS_SECONDS:
         return True
-    waited = time.monotonic() - interrupts[-1]
-    if waited > _GRACE_SECONDS and not is_compiling():
-        interrupts.clear()
-    return waited > _GRACE_SECONDS and bool(interrupts)
+    if time.monotonic() - interrupts[-1] < _GRACE_SECONDS:
+        return False
+    interrupts.clear()
+    # A pass that is idle on the user's terminal may be stopped in a debugger.
+    return is_compiling() and not (_is_in_foreground() and _is_idle(pid))
+
+
+def _is_idle(pid: int) -> bool:
+    import psutil  # not at the top: it is needed only after Ctrl-C
+
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        return all(each.cpu_percent(0.1) < 20 for each in [root, *root.children(recursive=True)])
+    return True
 
 
 @contextmanager

@@ -60,7 +60,7 @@ class Progress:
 
 @contextmanager
 def showing_time(work: str) -> Iterator[None]:
-    """A status line for work that has nothing to count. It appears only if the work takes a while."""
+    """A status line for work that has nothing to count. It appears only after a second."""
     is_over = threading.Event()
 
     def count() -> None:

@@ -1,4 +1,4 @@
-"""Runs a reader in a second process. Parsing a log takes about as long as diffing and storing it."""
+"""Runs a reader in a second process. Parsing a log takes as long as diffing and storing it."""
 
 import multiprocessing
 import signal

@@ -157,11 +157,18 @@ class Spool:
         stages: list[tuple[str, str]],
         replay: dict[str, Any] | None,
     ) -> None:
-        timeline = Timeline(self._builder, Unit(name, internal=internal), "hlo")
-        for ir, text in stages:
-            timeline.reach(Snapshot(ir, text.rstrip("\n") + "\n"), _LOWERINGS.get(ir, ""), None)
+        timeline = self._begin_module(Unit(name, internal=internal), stages)
         again = Replay(self._builder, self._options, **replay) if replay else None
         self._compiles[folder] = XlaFolder(self._builder, Path(folder), timeline), again
+
+    def _on_xla_export(self, name: str, stages: list[tuple[str, str]]) -> None:
+        self._begin_module(Unit(name), stages)
+
+    def _begin_module(self, unit: Unit, stages: list[tuple[str, str]]) -> Timeline:
+        timeline = Timeline(self._builder, unit, "hlo")
+        for ir, text in stages:
+            timeline.reach(Snapshot(ir, text.rstrip("\n") + "\n"), _LOWERINGS.get(ir, ""), None)
+        return timeline
 
     def _on_xla_end(self, folder: str, error: str | None) -> None:
         dump, replay = self._compiles.pop(folder)

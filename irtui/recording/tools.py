@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from irtui.probes.llvm_flags import CHANGES, LOOP_INPUTS, REMARKS
+from irtui.probes.llvm_flags import CHANGES, EVERY_PASS, LOOP_INPUTS, REMARKS
 from irtui.recording.job import Options
 
-_EVERY_PASS = ["-print-before-all", "-print-after-all"]
 _MLIR = ["--mlir-print-ir-before-all", "--mlir-print-ir-after-all", "--mlir-disable-threading"]
 _MLIR_DRIVER = re.compile(r"[-_]opt$|^iree-(?:compile|run-mlir)$|mlir")
-# With any of these, clang's output shows the names and locations in its IR, so we add none.
+# With any of these, clang's output shows the names and locations in its IR, so we add none. A
+# response file may hold any of them.
 _CLANG_KEEPS_IR = re.compile(
-    r"-S$|-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|--?save-temps|-fsycl|-fgpu-rdc"
+    r"-S$|-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|--?save-temps|-fsycl|-fgpu-rdc|-fsanitize|@"
+    r"|-f(?:save-)?optimization-record|--coverage|-fprofile|-ftest-coverage|-fstack-usage"
 )
+_CLANG_RECORDS_FLAGS = re.compile(r"-[fg]record-(?:command-line|gcc-switches)")
 _DEBUG_BUILD = (
     "{} is a debug build of LLVM, which compiles many times more slowly than an optimised one. "
     "That is a known cause of compiles that take minutes."
@@ -30,7 +32,7 @@ class Plan:
     flags: list[str]
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # For a run that is only timed. "{}" stands for the file that its trace should go to.
+    # For a run that is only timed. "{}" stands for the folder that its traces should go to.
     timing_flags: list[str] = field(default_factory=list)
     shows_remarks: bool = False  # whether the user asked for them, and so expects them on stderr
 
@@ -64,7 +66,11 @@ def _plan_llvm(command: Sequence[str], options: Options, is_llc: bool) -> Plan:
     )
     if not plan.shows_remarks:
         plan.flags += REMARKS
-    plan.timing_flags = ["-time-trace", "-time-trace-granularity=0", "-time-trace-file={}"]
+    plan.timing_flags = [
+        "-time-trace",
+        "-time-trace-granularity=0",
+        "-time-trace-file={}/trace.json",
+    ]
     if "DEBUG build" in _ask(command[0], "--version"):
         plan.warnings.append(_DEBUG_BUILD.format(command[0]))
     return plan
@@ -82,9 +88,11 @@ def _plan_clang(command: Sequence[str], options: Options) -> Plan:
         plan.flags.append("-fno-discard-value-names")
         if not plan.shows_remarks:
             plan.flags += [flag.replace("-pass-remarks", "-Rpass") for flag in REMARKS]
+    if any(map(_CLANG_RECORDS_FLAGS.match, command)):
+        plan.warnings.append("This command writes its own flags into its output, now with irtui's.")
     # A command that only links or preprocesses would warn of these, or fail under -Werror.
     plan.flags = ["--start-no-unused-arguments", *plan.flags, "--end-no-unused-arguments"]
-    plan.timing_flags = ["-ftime-trace={}", "-ftime-trace-granularity=0"]
+    plan.timing_flags = ["-ftime-trace={}/", "-ftime-trace-granularity=0"]
     if "+unoptimized" in _ask(command[0], "--version"):
         plan.warnings.append(_DEBUG_BUILD.format(command[0]))
     return plan
@@ -103,7 +111,7 @@ def _plan_rustc(command: Sequence[str], options: Options) -> Plan:
 def _llvm_flags(known: str, command: Sequence[str], options: Options, is_legacy: bool) -> list[str]:
     """An unknown flag is fatal, so use only those that the tool's own help lists."""
     has_function_scope = "-print-loop-func-scope" in known
-    wanted = [*_EVERY_PASS, "-print-loop-func-scope"] if is_legacy else list(CHANGES)
+    wanted = [*EVERY_PASS, "-print-loop-func-scope"] if is_legacy else list(CHANGES)
     if options.deep is not None and not is_legacy:
         wanted += [LOOP_INPUTS] if has_function_scope else [LOOP_INPUTS, "-print-module-scope"]
     if options.llvm_limit is not None:

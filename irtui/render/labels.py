@@ -42,7 +42,7 @@ def outcome_pieces(row: Row) -> list[Piece]:
 
 def op_pieces(changes: list[tuple[str, int]]) -> list[Piece]:
     pieces = []
-    for op, change in changes[:12]:
+    for op, change in changes[:6]:
         pieces += [(f"{change:+}", "+" if change > 0 else "-"), (f" {op}, ", "")]
     return [*pieces[:-1], (pieces[-1][0].removesuffix(", "), "")] if pieces else []
 

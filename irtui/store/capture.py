@@ -13,13 +13,16 @@ from zstandard import ZstdError
 
 from irtui.errors import IrtuiError
 from irtui.model import Kind, Row, Snapshot, Status, Unit
-from irtui.store.compression import LONGEST_CHAIN, decompress
+from irtui.store.compression import LONGEST_CHAIN, MOST_LINES, TOO_LARGE, decompress
 from irtui.store.opening import connect
 
 # Rows fetched by one query.
 _BATCH = 2000
 # Decompressed snapshots kept, so that walking from row to row decompresses each once.
-_RECENT_SNAPSHOTS = 4
+_RECENT_SNAPSHOTS = 8
+_RECENT_BYTES = 64 * 2**20
+# How deeply units, or pipelines, may nest. Real ones reach 3, and 10.
+_DEEPEST = 200
 # What values of the wrong type, dangling ids and broken frames raise on their way to a Row.
 _DAMAGE = (sqlite3.Error, ZstdError, LookupError, TypeError, ValueError, RecursionError)
 
@@ -32,6 +35,7 @@ class Capture:
         self.name = name or str(path)
         self._lock = threading.RLock()
         self._units: dict[int, Unit] = {}
+        self._depths: dict[int, int] = {}
         self._labels: dict[int | None, Any] = {None: None}
         self._recent: dict[int, bytes] = {}
         with ExitStack() as resources, self._reading():
@@ -109,7 +113,10 @@ class Capture:
             return None
         with self._reading():
             [(ir,)] = self._query("SELECT ir FROM snapshots WHERE id = ?", snapshot_id)
-            return Snapshot(str(ir), self._decompress(snapshot_id).decode())
+            data = self._decompress(snapshot_id)
+            if len(data) > MOST_LINES and data.count(b"\n") > MOST_LINES:
+                raise ValueError(TOO_LARGE)
+            return Snapshot(str(ir), data.decode())
 
     def line_counts(self) -> dict[int, int]:
         """The length of each snapshot, by id."""
@@ -156,7 +163,9 @@ class Capture:
         for key, parent, name, internal in self._query(
             "SELECT * FROM units WHERE id > ?", len(self._units)
         ):
-            self._units[key] = Unit(str(name), parent and self._units[parent], bool(internal), key)
+            unit = Unit(str(name), self._units[parent] if parent else None, bool(internal), key)
+            self._depths[key] = _checked_depth(self._depths.get(parent, 0) + 1)
+            self._units[key] = unit
         self._labels.update(
             self._query(
                 "SELECT id, CAST(text AS TEXT) FROM labels WHERE id >= ?", len(self._labels)
@@ -190,7 +199,9 @@ class Capture:
             [(base, frame)] = self._query(query, snapshot_id)
             data = decompress(frame, None if base is None else self._decompress(base, chain + 1))
             self._recent[snapshot_id] = data
-            if len(self._recent) > _RECENT_SNAPSHOTS:
+            while len(self._recent) > _RECENT_SNAPSHOTS or (
+                len(self._recent) > 1 and sum(map(len, self._recent.values())) > _RECENT_BYTES
+            ):
                 del self._recent[next(iter(self._recent))]
         return self._recent[snapshot_id]
 
@@ -201,4 +212,12 @@ _STATUSES = {status.value: status for status in Status}
 
 @cache
 def _pipeline(label: str) -> tuple[str, ...]:
-    return tuple(map(str, json.loads(label)))
+    names = tuple(map(str, json.loads(label)))
+    _checked_depth(len(names))
+    return names
+
+
+def _checked_depth(depth: int) -> int:
+    if depth > _DEEPEST:
+        raise ValueError(f"its rows nest more than {_DEEPEST} deep")
+    return depth

@@ -4,8 +4,12 @@ import zstandard
 
 # Reading a snapshot decompresses at most this many others first.
 LONGEST_CHAIN = 32
-# Bytes in one snapshot. A module of 500,000 lines has about 80 million.
-LARGEST_SNAPSHOT = 512 * 2**20
+# Bytes and lines in one snapshot. A module of 500,000 lines has about 80 million bytes.
+LARGEST_SNAPSHOT = 256 * 2**20
+MOST_LINES = 4_000_000
+TOO_LARGE = (
+    f"a snapshot is over {LARGEST_SNAPSHOT >> 20} MiB or {MOST_LINES:,} lines, the most allowed"
+)
 
 _LEVEL = 3
 
@@ -28,7 +32,7 @@ def compress(data: bytes, base: bytes | None) -> bytes:
 
 def decompress(frame: bytes, base: bytes | None) -> bytes:
     if not 0 <= zstandard.frame_content_size(frame) <= LARGEST_SNAPSHOT:
-        raise ValueError(f"a snapshot claims to be over {LARGEST_SNAPSHOT >> 20} MiB")
+        raise ValueError(TOO_LARGE)
     return zstandard.ZstdDecompressor(dict_data=_prefix(base)).decompress(frame)
 
 

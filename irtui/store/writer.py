@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irtui.errors import IrtuiError
 from irtui.model import Counts, Run, Snapshot, Status, Unit
-from irtui.store.compression import LARGEST_SNAPSHOT, LONGEST_CHAIN, compress
+from irtui.store.compression import LARGEST_SNAPSHOT, LONGEST_CHAIN, MOST_LINES, TOO_LARGE, compress
 from irtui.store.schema import SCHEMA
 
 # How long a commit waits for a reader's query to end.
@@ -114,14 +114,14 @@ class CaptureWriter:
             return None
         if snapshot.digest not in self._snapshots:
             data = snapshot.text.encode()
-            if len(data) > LARGEST_SNAPSHOT:
-                raise IrtuiError(f"one dump is over {LARGEST_SNAPSHOT >> 20} MiB, the most allowed")
+            if (lines := data.count(b"\n")) > MOST_LINES or len(data) > LARGEST_SNAPSHOT:
+                raise IrtuiError(TOO_LARGE)
             base_id, chain, base = None, 0, None
             # A much larger base would slow the reading of this one, and save little.
             is_near = like is not None and len(like.text) < _BASE_RATIO * len(data)
             if like and is_near and self._snapshots[like.digest][1] < LONGEST_CHAIN:
                 (base_id, chain), base = self._snapshots[like.digest], like.text.encode()
-            values = snapshot.ir, data.count(b"\n"), base_id, compress(data, base)
+            values = snapshot.ir, lines, base_id, compress(data, base)
             new_id = self._insert("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)", *values)
             self._snapshots[snapshot.digest] = new_id, chain + 1
             self._latest = snapshot

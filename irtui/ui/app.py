@@ -10,6 +10,7 @@ from textual.app import App, ComposeResult, SystemCommand
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
+from irtui.errors import IrtuiError
 from irtui.model import Row
 from irtui.queries.links import source_of
 from irtui.queries.listing import fatal_failure, opening_row
@@ -363,4 +364,7 @@ def view(
     capture: Capture, start_at: int | None = None, headings: tuple[str, str] | None = None
 ) -> None:
     sys.setswitchinterval(0.001)  # so that a diff in the background yields quickly to a key
-    Viewer(capture, start_at, headings).run()
+    viewer = Viewer(capture, start_at, headings)
+    viewer.run()
+    if viewer.return_code:
+        raise IrtuiError("the viewer met a fault of its own, shown above. The capture is unharmed.")

@@ -105,7 +105,12 @@ class RowPainter:
             ]
         else:
             on_right = right is not None and mode is not Mode.BEFORE
-            sides = [(_Column(on_right, self._width, gutter + blame), right if on_right else left)]
+            sides = [
+                (
+                    _Column(on_right, self._width, gutter + blame * on_right),
+                    right if on_right else left,
+                )
+            ]
         return [(column, line, self._cut(line, column)) for column, line in sides]
 
     def _cut(self, line: Line | None, column: _Column) -> list[tuple[int, int]]:

@@ -63,11 +63,9 @@ class DiffView(Pane):
     def replaced_line(self) -> int | None:
         """The line of the before that faces the one under the cursor."""
         layout = self._layout_now
-        return (
-            layout.partner(layout[self.cursor])[0]
-            if layout and not layout.diff.is_lowering
-            else None
-        )
+        if not layout or layout.diff.is_lowering or self._known_side:
+            return None
+        return layout.partner(layout[self.cursor])[0]
 
     @property
     def function(self) -> str:
@@ -215,12 +213,12 @@ class DiffView(Pane):
         return self._painter.with_overview(lines, self.thumb(shown))
 
     def draw_header(self) -> list[Strip]:
-        """The function in which the cursor stands, on each side."""
+        """The names of the sides, and of the function that is being read."""
         width, layout = self.size.width, self._layout_now
         if not layout or not self.diff:
             return [draw(self.palette, width, [], on="bar")]
         role = "accent" if self.is_active else "bold"
-        function = (f"  {symbol_name(self.function)}", "function")
+        function = (f"  {symbol_name(self._function_in_sight())}", "function")
         where: list[Piece] = [(f" {self._position()} ", "dim")]
         if layout.mode is not Mode.SPLIT:
             title = {Mode.BEFORE: self.headings[0], Mode.AFTER: self.headings[1]}.get(
@@ -258,6 +256,13 @@ class DiffView(Pane):
             return right, True
         return None if left is None else (left, False)
 
+    def _function_in_sight(self) -> str:
+        """The wheel can scroll the cursor out of sight. Then it is the function at the top."""
+        place = self._place_of(self.cursor if self.cursor in self.rows_in_sight else self.top)
+        if not place or not self.diff:
+            return ""
+        return (self.diff.after if place[1] else self.diff.before).function_at(place[0])
+
     def _position(self) -> str:
         if self.search:
             return f"{len(self._find_matches()):,} found"
@@ -265,6 +270,8 @@ class DiffView(Pane):
         return (
             f"hunk {max(1, bisect_right(hunks, self.cursor))}/{len(hunks)}"
             if hunks
+            else ""
+            if self._known_side
             else "no change"
         )
 

@@ -63,11 +63,15 @@ class Pane(Widget):
     def body_height(self) -> int:
         return max(1, self.size.height - self.HEADER_LINES)
 
+    @property
+    def rows_in_sight(self) -> range:
+        return range(self._row_at[0], self._row_at[-1] + 1) if self._row_at else range(0)
+
     def move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
 
     def page(self, direction: int) -> None:
-        rows = direction * max(1, len(set(self._row_at)) // 2)
+        rows = direction * max(1, len(self.rows_in_sight) // 2)
         self.top = max(0, min(self.top + rows, self._last_top()))
         self.move(rows)
 
@@ -108,7 +112,8 @@ class Pane(Widget):
         blank = Strip.blank(self.size.width, self.palette())
         lines = [self._lines[y] if y < len(self._lines) else blank for y in crop.line_range]
         lines = [
-            line.adjust_cell_length(self.size.width).crop(crop.x, crop.right) for line in lines
+            line.adjust_cell_length(self.size.width, self.palette()).crop(crop.x, crop.right)
+            for line in lines
         ]
         for line_filter in self.get_line_filters():
             lines = [line.apply_filter(line_filter, self.background_colors[1]) for line in lines]
@@ -130,7 +135,7 @@ class Pane(Widget):
     def on_click(self, event: events.Click) -> None:
         self.post_message(self.Activated(self))
         y = event.y - self.HEADER_LINES
-        if y >= 0 and event.x >= self.size.width - 2 and len(set(self._row_at)) < self.row_count:
+        if y >= 0 and event.x >= self.size.width - 2 and len(self.rows_in_sight) < self.row_count:
             self.move_to(y * self.row_count // self.body_height, lines_above=0)
         elif 0 <= y < len(self._row_at):
             self.clicked(self._row_at[y], event.x)

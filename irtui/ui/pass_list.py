@@ -9,7 +9,7 @@ from textual.strip import Strip
 
 from irtui.model import Kind, Row, Status
 from irtui.queries.names import symbol_name
-from irtui.render.labels import Piece, duration, outcome_pieces, row_name
+from irtui.render.labels import Piece, duration, outcome_pieces, plural, row_name
 from irtui.ui.drawing import draw
 from irtui.ui.listing import Listing
 from irtui.ui.pane import Pane
@@ -75,8 +75,10 @@ class PassList(Pane):
         self.choose(remarks=not self.choice.remarks)
 
     def cycle_sort(self) -> None:
-        orders = [order for order in Sort if order is not Sort.TIME or self.listing.has_times]
-        self.choose(sort=orders[(orders.index(self.choice.sort) + 1) % len(orders)])
+        by_size = Sort.TIME if self.listing.has_times else Sort.ORDER
+        self.choose(
+            sort={Sort.ORDER: Sort.SIZE, Sort.SIZE: by_size}.get(self.choice.sort, Sort.ORDER)
+        )
 
     def toggle_mark(self) -> None:
         self.mark = None if self.mark or not self.node else self.node.row
@@ -129,7 +131,7 @@ class PassList(Pane):
             facts.insert(0, choice.sort.value)
         if listing.internal_units and not choice.internal:
             facts.append(f"{listing.internal_units:,} library")
-        title = f" {len(listing.leaves):,} {'match' if choice.is_narrowed else 'rows'}"
+        title = " " + plural(len(listing.leaves), "match" if choice.is_narrowed else "row")
         pieces = [
             (title, "accent" if self.is_active else "bold"),
             (f" · {' · '.join(facts)}", "dim"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,8 @@ class Questions:
 
         def show(pattern: str, ids: frozenset[int]) -> None:
             viewer.diff.highlight(compile_pattern(pattern))
-            viewer.passes.choose(ids=ids)
+            viewer.passes.choice = replace(viewer.passes.choice, ids=ids, pinned=frozenset())
+            viewer.relist(min(ids, default=None))
             viewer.say(f"{plural(len(ids), 'row')} add or remove a line that matches {pattern}")
 
         def answer(pattern: str) -> None:
@@ -110,7 +112,8 @@ class Questions:
 
         def find(checkpoint: Callable[[], bool]) -> Place:
             line, on_right = place
-            origin = blame(viewer.capture, row, before=not on_right, checkpoint=checkpoint)[line]
+            is_before = not on_right or row.after is None
+            origin = blame(viewer.capture, row, before=is_before, checkpoint=checkpoint)[line]
             if origin and origin.row == row:
                 if replaced is None:
                     raise IrtuiError(f"This line begins here, in #{row.id} {row_name(row)}.")

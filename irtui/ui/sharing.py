@@ -122,6 +122,8 @@ class Sharing:
                 typed = [os.path.expanduser(word) for word in shlex.split(text)]  # noqa: PTH111
             except ValueError as error:
                 return self._viewer.complain(str(error))
+            if text.strip() == default.strip():
+                return None
             return self._run([sys.executable, "-P", "-m", "irtui", *words(typed)], pause=True)
 
         self._viewer.prompt.ask(question, answer, default)

@@ -69,7 +69,7 @@ def summarise(diff: Diff, checkpoint: Callable[[], bool]) -> list[Piece]:
         locator_of(side)
         tensors.append(largest_tensor(side))
     text = tensor_text(*tensors)
-    return [*pieces[:12], (f"{' · ' if pieces and text else ''}{text}", "dim")]
+    return [*pieces, (f"{' · ' if pieces and text else ''}{text}", "dim")]
 
 
 def header_lines(loaded: Loaded, stay_on: str | None) -> list[BarLine]:

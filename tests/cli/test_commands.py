@@ -136,9 +136,7 @@ def test_each_recipe_runs_and_prints_what_the_page_shows(irtui, text):
         for name in re.findall(r"\b(?:opt|clang)-\d+", shlex.join(command.split())):
             tool(name)
         done = run("sh", "-c", command, cwd=irtui.folder, env=env)
-        assert done.returncode != 2 and "Traceback" not in done.stderr.replace(
-            "Traceback (most", "", "failing" in command
-        ), done.stderr
+        assert done.returncode != 2 and "irtui/cli/main.py" not in done.stderr, done.stderr
         # Ids, counts and times differ between versions of the compilers, so only words are checked.
         printed = set(re.findall(r"[A-Za-z][\w\-]{3,}", done.stdout + done.stderr))
         assert set(re.findall(r"[A-Za-z][\w\-]{3,}", shown)) <= printed, command

@@ -82,7 +82,8 @@ def chatter():
 thread = threading.Thread(target=chatter); thread.start()
 while thread.is_alive():
     optimise("f")
-"""
+""",
+        env={"PYTHONUNBUFFERED": ""},
     )
     assert recording.done.stderr.splitlines()[:-1] == [f"line {n}" for n in range(400)]
     assert not recording.capture.warnings()
@@ -139,3 +140,10 @@ def test_triton_has_a_unit_per_kernel_whatever_its_cache_holds(irtui):
     assert ["#blocked" in side for side in recording.sides(lowering)] == [False, True]
     assert "IR Dump" not in recording.done.stderr
     assert sorted((irtui.folder / "cache").rglob("*")) == before
+
+
+def test_a_numba_that_uses_the_legacy_pass_manager(irtui):
+    recording = irtui.record("--python", other_python("numba-0.61"), LLVM / "numba_norm.py")
+    changed = {row.name for row in recording.find(status="changed") if not row.unit.internal}
+    assert {"SROA (sroa)", "Loop Vectorization (loop-vectorize)", "to assembly"} <= changed
+    assert (recording.done.stdout, recording.done.stderr.count("\n")) == ("13.0\n", 1)

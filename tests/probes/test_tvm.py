@@ -141,7 +141,7 @@ def test_ctrl_c_ends_a_pass_that_hangs_in_native_code(irtui):
     assert process.wait(60) == 130
     recording = Recording(irtui.folder / "hang.irtui")
     assert [row.name for row in recording.find(status="failed")] == ["Hang"]
-    assert recording.capture.ending == "interrupted"
+    assert recording.capture.ending == "interrupted, and then killed by irtui"
 
 
 def test_deep_adds_llvms_passes_and_prints_none_of_them(irtui):

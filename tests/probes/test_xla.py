@@ -83,6 +83,11 @@ def test_the_users_function_comes_before_jaxs_own(recorded, irtui):
     assert recording.done.stderr.count("\n") == 1
 
 
+def test_an_eager_scan_over_the_users_body_is_the_users(irtui):
+    code = "jax.lax.scan(lambda c, x: (c + x, c), 0.0, jnp.ones(3) + 1)"
+    assert irtui.script(SMALL + code).own_units() == ["jit_scan"]
+
+
 def test_only_the_source_lines_that_the_ir_names_are_kept(irtui):
     recording = irtui.script(
         SMALL + "SECRET = 'hunter2'\ncompile_one('f')\n", env={"TOKEN": "hunter2"}
@@ -144,12 +149,18 @@ jax.jit(jax.export.export(jax.jit(exported))(x).call)(x)
 """
     )
     assert hlo_passes(recording, "jit_early")
+    assert [row.ir for row in recording.rows if row.unit.name == "jit_exported (exported)"] == [
+        "jaxpr",
+        "mlir",
+    ]
     assert any("constant(2)" in recording.text(row.after) for row in recording.find(name="to HLO"))
 
 
 def test_large_constants_are_never_printed(irtui):
     weights = "w = np.random.default_rng(0).random((1000, 1000), np.float32)\n"
-    recording = irtui.script(SMALL + weights + "jax.jit(lambda x: x @ w)(w[0])")
+    no_large_files = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))\n"
+    recording = irtui.script(SMALL + weights + no_large_files + "jax.jit(lambda x: x @ w)(w[0])")
+    assert recording.done.stderr.count("\n") == 1
     assert max(len(recording.text(row.after)) for row in recording.rows) < 100_000
 
 
@@ -177,7 +188,9 @@ def test_deep_follows_the_matching_kernels_down_to_assembly(irtui):
     rows = [row for row in recording.rows if row.unit.name == min(deep)]
     assert list(dict.fromkeys(row.ir for row in rows)) == ["mlir", "llvm", "mir", "asm"]
     assert sum(row.status == "changed" and row.kind == "pass" for row in rows) > 30
-    assert recording.find(name="LLVM optimisation")
+    assert recording.find(name="LLVM optimisation") and not recording.find(
+        ir="mlir", status="unknown"
+    )
 
 
 def test_if_jaxs_private_names_move_the_flags_take_over(irtui):

@@ -130,3 +130,38 @@ def test_a_folder_of_pieces_gives_the_rows_of_the_whole_log(tmp_path):
     pieces = re.split(r"(?m)^(?=; \*\*\* IR)", log)[1:]
     sink = read_files(tmp_path, {f"dump_{index}.ll": piece for index, piece in enumerate(pieces)})
     assert len(pieces) > 10 and sink.everything() == read(log).everything()
+
+
+def test_a_pass_that_was_filtered_out_is_not_credited_to_the_next():
+    log = "*** IR Dump At Start ***\n; ModuleID = 'm'\n\n" + function("f", 1)
+    log += f"*** IR Dump After A on f filtered out ***\n*** IR Dump After B on f ***\n{function('f', 2)}"
+    assert read(log).outline()[1:] == [("B", "unknown")]
+
+
+def test_a_function_that_leaves_its_scc_is_not_shown_as_deleted():
+    both = function("f", 1) + "\n" + function("g", 2)
+    log = f"*** IR Dump Before InlinerPass on (f, g) ***\n{both}" + after(
+        "InlinerPass on (f)", function("f", 3)
+    )
+    assert read(log).named("InlinerPass").before.text == function("f", 1)
+
+
+def test_what_function_passes_did_to_metadata_is_a_step_before_the_next_module_pass():
+    def module(value, weights):
+        return f"; ModuleID = 'm'\n\n{function('f', value)}\n!0 = !{{{weights}}}\n"
+
+    log = f"*** IR Dump At Start ***\n{module(1, '1, 99')}*** IR Dump After A on f ***\n{function('f', 2)}"
+    log += (
+        f"*** IR Dump Before B on [module] ***\n{module(2, '99, 1')}"
+        + after("B on [module]", module(3, "99, 1"))[2:]
+    )
+    step = read(log).named("function passes")
+    assert "1, 99" in step.before.text and "99, 1" in step.after.text
+
+
+def test_two_runs_of_opt_in_one_log_are_two_units():
+    log = run(
+        tool("opt-19"), "-passes=sroa,instcombine", "-print-after-all", "-disable-output", SMALL_LL
+    ).stderr
+    once, twice = read(log), read(log * 2)
+    assert twice.outline() == once.outline() * 2 and len({run.unit for run in twice.runs}) == 2

@@ -116,3 +116,25 @@ def test_aliases_that_double_without_end_are_not_expanded():
         "After", "B (b)", "func.func @f() {\n  a.c\n}\n"
     )
     assert len(read(log).named("B (b)").before.text) < 30_000
+
+
+@pytest.mark.parametrize("flags", [BOTH, BOTH[:1], BOTH[1:]])
+@pytest.mark.parametrize("wrap", ["module @m{0} {{ {1} }}\n", "{1}\n// -----\n"])
+def test_namesakes_in_two_modules_or_two_inputs_are_never_diffed(tmp_path, flags, wrap):
+    body = "func.func @f(%a: {0}) -> {0} {{\n%r = arith.{1} %a, %a : {0}\nreturn %r : {0} }}"
+    bodies = [body.format("i32", "addi"), body.format("f32", "mulf")]
+    (tmp_path / "a.mlir").write_text("".join(wrap.format(*item) for item in enumerate(bodies)))
+    pipeline = "builtin.module(func.func(cse,canonicalize))" if "@m" in wrap else "cse,canonicalize"
+    command = [
+        tool("mlir-opt-22"),
+        tmp_path / "a.mlir",
+        "--split-input-file",
+        "--mlir-disable-threading",
+    ]
+    sink = read(run(*command, f"--pass-pipeline=builtin.module({pipeline})", *flags).stderr)
+    assert sink.runs
+    assert not [
+        r
+        for r in sink.runs
+        if r.before and r.after and "i32" in r.before.text and "f32" in r.after.text
+    ]

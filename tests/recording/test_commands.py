@@ -238,3 +238,30 @@ def test_a_debug_build_is_pointed_out(irtui):
         "debug build"
         in irtui.record("--", wrapper, "-O1", "-disable-output", DATA / "numbered.ll").done.stderr
     )
+
+
+@pytest.mark.parametrize("flag", ["-fcolor-diagnostics", "-fsanitize=address"])
+def test_other_flags_of_clangs_change_neither_its_output_nor_ours(irtui, flag):
+    command = [tool("clang-19"), "-O2", flag, "-c", SMALL_C, "-o"]
+    run(*command, irtui.folder / "plain.o")
+    recording = irtui.record("--", *command, "ours.o")
+    assert (irtui.folder / "ours.o").read_bytes() == (irtui.folder / "plain.o").read_bytes()
+    assert recording.done.stderr.count("\n") == 1
+
+
+def test_the_users_own_print_pass_still_prints(irtui):
+    command = [tool("opt-19"), "-passes=function(sroa,print)", "-disable-output", SMALL_LL]
+    recording = irtui.record("--", *command)
+    assert recording.done.stderr.startswith(run(*command).stderr)
+    assert all(
+        recording.text(row.after).count("\ndefine ") == 1 for row in recording.find(name="SROAPass")
+    )
+
+
+def test_timing_does_not_rewrite_a_file_that_is_both_input_and_output(irtui):
+    shutil.copy(SMALL_LL, irtui.folder / "a.ll")
+    recording = irtui.record("--time", "--", tool("opt-22"), "-O2", "-S", "a.ll", "-o", "a.ll")
+    assert (
+        "alloca" in recording.text(recording.rows[0].after)
+        and recording.passes[0].seconds is not None
+    )

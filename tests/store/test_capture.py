@@ -100,7 +100,8 @@ def test_damage_gives_an_error_or_text_that_was_really_stored(path, hits):
         (["DROP TABLE notes", "CREATE VIEW notes AS SELECT 1"], "plain tables"),
         (["ALTER TABLE notes ADD COLUMN x AS (zeroblob(1e9))"], "plain tables"),
         (["UPDATE snapshots SET base = id"], "without end"),
-        (["UPDATE snapshots SET data = x'28b52ffde0ffffffffff000000'"], "over 512 MiB"),
+        (["UPDATE snapshots SET data = x'28b52ffde0ffffffffff000000'"], "over 256 MiB"),
+        ([f"UPDATE labels SET text = '{[1] * 999}' WHERE text = '[]'"], "nest more than"),
         (["UPDATE units SET parent = id"], "damaged"),
     ],
 )

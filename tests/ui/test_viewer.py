@@ -193,7 +193,7 @@ async def test_grep_blame_origin_and_back():
         await user.press("backspace")
         assert user.row == scheduling
         screen = await user.answer("&", "kind=kCustom")
-        assert "1 match" in screen and user.row == row_of("dot-library-rewriter").id
+        assert "algsimp" not in screen and user.row == row_of("dot-library-rewriter").id
 
 
 async def test_from_a_source_line_to_a_kernel_and_back():
@@ -238,6 +238,18 @@ async def test_help_stats_palette_theme_and_mouse(monkeypatch):
         await user.press("enter")
         await user.pilot.pause(0.3)
         assert "no-ops shown" in user.screen
+
+
+async def test_the_origin_of_an_input_line_is_the_input():
+    async with viewing(at=1) as user:
+        assert "begins here" in await user.press("tab", "o")
+
+
+async def test_without_colour_changes_have_signs_and_the_panes_can_be_resized(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with viewing(size=(80, 24), at=row_of("algsimp").id) as user:
+        assert re.search(r"\d- ", user.screen)
+        assert re.search(r"\d- ", await user.press("L"))
 
 
 async def test_a_failed_row_is_selected_first(tmp_path):
@@ -319,7 +331,10 @@ async def test_a_capture_that_is_being_written_grows_on_screen(tmp_path):
 def test_no_sequence_of_keys_breaks_it(keys, size, at):
     async def play():
         async with viewing(size=size, at=at) as user:
-            screen = await user.press(*keys)
+            for key in keys:
+                screen = await user.press(
+                    key, *["enter"] * (key in ":f/&"), *["escape"] * (key in "?tI")
+                )
             assert len(screen.split("\n")) == size[1]
 
     asyncio.run(play())

@@ -30,7 +30,7 @@ def main(stem: str, devices: int, mode: str, folder: str) -> None:
         key: value for key, value in options.env_option_overrides if not key.startswith("xla_dump")
     }
     debug = options.executable_build_options.debug_options
-    debug.xla_dump_to, debug.xla_dump_hlo_pass_re = folder if mode == "deep" else "", ""
+    debug.xla_dump_to = debug.xla_dump_hlo_pass_re = ""
     if mode == "deep":
         overrides.update(xla_dump_to=folder, xla_dump_emitter_re="mlir-fusion|llvm")
     options.env_option_overrides = list(overrides.items())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ _BOILERPLATE = re.compile(
     r"\A(?:(?:# (?:from|import) .*|#\[version .*)?\n)+"
     r"|\n(?:# Metadata omitted|/\* For debugging purposes)[\s\S]*"
 )
+_ALWAYS_HASHED = 250_000  # elements
 _UNPRINTED_CONSTANT = re.compile(r'meta(?:data)?\["?(?:ir|relax|relay)\.[\w.]*Const')
 
 
@@ -33,11 +35,11 @@ class _Printed(NamedTuple):
 
 
 class _Constant:
-    """A tensor whose value is not printed. Its number tells it from those with other values."""
+    """A tensor whose value is not printed. Its label tells it from those with other values."""
 
-    def __init__(self, tensor: Any, number: int) -> None:
+    def __init__(self, tensor: Any) -> None:
         self.tensor = tensor
-        self.number = number
+        self.label = ""
         self.kind = f"{tensor.dtype}{list(tensor.shape)}"
         self._digest: bytes | None = None
 
@@ -108,7 +110,7 @@ class Printer:
             constants = self._identify(
                 self._tensors(function, is_relay), old.constants if old else []
             )
-            text += "".join(f"# constant {c.number}: {c.kind}\n" for c in constants)
+            text += "".join(f"# constant {c.label}: {c.kind}\n" for c in constants)
         return _Printed(function, text, constants)
 
     def _print_attributes(self, module: Any) -> str:
@@ -134,17 +136,20 @@ class Printer:
         return tensors
 
     def _identify(self, tensors: list[Any], earlier: list[_Constant]) -> list[_Constant]:
-        """Know a tensor by identity. Hash it only if it may be a copy of one that it replaced."""
+        """Know a tensor by identity. Hash a large one only if it may be a copy of another."""
         present = set(map(hash, tensors))
         replaced = [constant for constant in earlier if hash(constant.tensor) not in present]
         for tensor in tensors:
             if hash(tensor) not in self._constants:
-                new = self._constants[hash(tensor)] = _Constant(tensor, 0)
+                new = self._constants[hash(tensor)] = _Constant(tensor)
                 twins = (c for c in replaced if c.kind == new.kind and c.digest() == new.digest())
-                if twin := next(twins, None):
-                    new.number = twin.number
+                if math.prod(tensor.shape) <= _ALWAYS_HASHED:
+                    new.label = new.digest().hex()[:12]
+                elif twin := next(twins, None):
+                    new.label = twin.label
                 else:
-                    new.number = self._count = self._count + 1
+                    self._count += 1
+                    new.label = f"{self._count} (not hashed)"
         return [self._constants[hash(tensor)] for tensor in tensors]
 
 

@@ -1,8 +1,10 @@
 """What `opt` needs to run one pass: its flag, and a whole module where LLVM printed a function."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 
-from irtui.dialects.llvm import LLVM
+from irtui.dialects.llvm import IDENTIFIER, LLVM
 from irtui.diff import Document
 from irtui.model import NO_OPS, Row, Snapshot
 from irtui.queries.names import pass_name
@@ -59,6 +61,7 @@ _TAKE_OPTIONS = (
     "SimpleLoopUnswitch",
 )
 _ALIAS_USE = re.compile(r'("[^"]*")|(,? ![\w.]+ )(!\d+)| (#\d+)')
+_DEFINED = re.compile(rf"^(?:(?:define|declare) [^@\n]*)?@({IDENTIFIER}).*", re.M)
 _OWN_ATTRIBUTES = re.compile(r"^define .* (#\d+)", re.M)
 _PIECED = (
     "LLVM printed only the function, so input.ll is the last whole module with its functions "
@@ -93,11 +96,36 @@ def module_before(capture: Capture, row: Row, before: Snapshot) -> tuple[str | N
     for earlier in reversed([r for r in history if r.id < row.id]):
         after = capture.snapshot(earlier.after)
         if after and _is_module(after):
-            return _update(after.text, functions), [_PIECED]
+            later = (capture.snapshot(r.before) for r in history if r.id > row.id and not r.scope)
+            return _completed(_update(after.text, functions), filter(None, later))
         functions = _functions(after.text) | functions if after else functions
     return None, [
         "There is no command, since the capture has no whole module from before this pass."
     ]
+
+
+def _completed(module: str, later_modules: Iterable[Snapshot]) -> tuple[str, list[str]]:
+    """Add the globals and declarations that passes made, from the next module that has them."""
+    defined = set(_DEFINED.findall(module))
+    missing = {
+        name
+        for name in re.findall(rf"@({IDENTIFIER})", _ALIAS_USE.sub("", module))
+        if name not in defined
+    }
+    missing = {
+        name for name in missing if not name.startswith("llvm.")
+    }  # opt declares these itself
+    for later in islice(later_modules, 1) if missing else ():
+        for found in _DEFINED.finditer(later.text):
+            if found[1] in missing and not found[0].startswith("define"):
+                missing.remove(found[1])
+                module += _ALIAS_USE.sub(lambda use: use[1] or "", found[0]) + "\n"
+    lacks = (
+        [f"input.ll lacks @{', @'.join(sorted(missing))}, which LLVM never printed."]
+        if missing
+        else []
+    )
+    return module, [_PIECED, *lacks]
 
 
 def _is_module(snapshot: Snapshot) -> bool:

@@ -17,7 +17,7 @@ from irtui.queries.names import pass_name
 from irtui.store import Capture
 
 _ELIDED = "Not exact: large constants are elided in the dump, so their values are lost."
-_OPTIONS = "Not exact if the pass was given options: the dump lacks them, so defaults are used."
+_OPTIONS = "Not exact if the pass had options that the recorded command does not show."
 _TVM_TAKES_ARGUMENTS = re.compile(
     r"Bind(Target|Params)|ThreadSync|Filter|NarrowDataType|VerifyVTCM"
 )
@@ -62,10 +62,16 @@ def _mlir(capture: Capture, row: Row, before: Snapshot) -> Rerun:
         return Rerun(None, ["There is no command, since the log does not give this pass's flag."])
     named = re.match(r"(?:\S*/)?(mlir-opt(?:-\d+)?) ", capture.title)
     tool = named[1] if named else "iree-opt" if "iree" in capture.title + flag else "mlir-opt"
+    given = set(
+        re.findall(rf"(?<![\w-]){re.escape(flag)}(\{{[^{{}}]*\}})?(?=[,) ']|$)", capture.title)
+    )
+    flag += given.pop() if len(given) == 1 else ""
+    leniency = " --allow-unregistered-dialect" * ("allow-unregistered-dialect" in capture.title)
     anchor = re.search(r"^(\w+\.\w+) ", before.text, re.M)
     nested = f"{anchor[1]}({flag})" if anchor and anchor[1] != "builtin.module" else flag
     pipeline = quote(f"builtin.module({nested})")
-    command = f'"${{MLIR_OPT:-{tool}}}" --pass-pipeline={pipeline} before.mlir -o rerun.mlir'
+    command = f'"${{MLIR_OPT:-{tool}}}"{leniency} --pass-pipeline={pipeline}'
+    command += " before.mlir -o rerun.mlir"
     caveats = [_OPTIONS]
     if anchor and len(set(re.findall(r"@[\w.$\-]+", before.text))) > 1:
         caveats.append(

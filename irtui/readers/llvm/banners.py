@@ -13,6 +13,7 @@ class Event(Enum):
     NO_CHANGE = auto()
     INVALIDATED = auto()  # the pass deleted what it ran on, so nothing is printed
     CRASH = auto()  # the input of the pass that crashed
+    FILTERED = auto()  # it ran, and may have changed anything, but was not printed
     IGNORE = auto()
 
 
@@ -36,14 +37,14 @@ _OPENINGS = {
 _ENDINGS = {
     " omitted because no change": Event.NO_CHANGE,
     " ignored": Event.IGNORE,
-    " filtered out": Event.IGNORE,
+    " filtered out": Event.FILTERED,
     " invalidated": Event.INVALIDATED,
     " (invalidated)": Event.INVALIDATED,
     " Started": Event.CRASH,
     " Filtered Out": Event.CRASH,
 }
 _LINE = re.compile(rf"([;#] )?\*\*\* ({'|'.join(_OPENINGS)})(?:\d+-)?(.*?) \*\*\*:?(.*)")
-_WITHOUT_DUMP = (Event.IGNORE, Event.NO_CHANGE, Event.INVALIDATED)
+_WITHOUT_DUMP = (Event.IGNORE, Event.FILTERED, Event.NO_CHANGE, Event.INVALIDATED)
 # A legacy pass has a name in plain English, which may itself hold " on ".
 _NAME_AND_SCOPE = re.compile(
     r"((?:[\w:]+[A-Z:][\w:]*)(?:<.*?>)?|.+?\)|\w+(?= on [(\[]| on loop %| on Loop at)) on (.+)"

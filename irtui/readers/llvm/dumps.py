@@ -59,6 +59,14 @@ class Dump:
         """The name of the first function."""
         return next(iter(self.functions), "")
 
+    @cached_property
+    def outside_functions(self) -> str:
+        """A module's globals, declarations, attributes and metadata."""
+        sections = self.document.sections
+        return "".join(
+            text for name, _, _, text in sections if name.strip('"') not in self.functions
+        )
+
     @property
     def module_name(self) -> str | None:
         found = re.match(r"; ModuleID = '(.*)'", self.snapshot.text)
@@ -73,7 +81,7 @@ class Dump:
         )
 
 
-def split_body(body: str) -> tuple[Dump | None, str]:
+def split_body(body: str, is_one_function: bool = False) -> tuple[Dump | None, str]:
     """The dump, if there is a whole one, and the other output that was mixed in with it."""
     scope_line = _SCOPE_LINE.match(body)
     text = body[scope_line.end() :] if scope_line else body
@@ -84,6 +92,15 @@ def split_body(body: str) -> tuple[Dump | None, str]:
         if not end:
             return None, ""
         return Dump(Form.MACHINE, text[: end.end()]), text[end.end() :].lstrip("\n")
+
+    # The user's own `print` pass writes more IR straight after the dump.
+    if is_one_function and _FUNCTION_START.match(text):
+        stop = text.find("\n}\n") + 3
+    else:
+        stop = text.find("\n; ModuleID = ") + 1
+    if 2 < stop < len(text):
+        dump, other = split_body(text[:stop])
+        return dump, other + text[stop:]
 
     other = ""
     if _FOREIGN_LINE.search(text) or not _IS_TOP_LEVEL(text):

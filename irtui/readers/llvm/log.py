@@ -10,18 +10,21 @@ from irtui.readers.llvm.dumps import Dump, Form, split_body
 from irtui.readers.llvm.messages import Messages
 from irtui.readers.llvm.state import Before, ModuleState, pipeline_of
 from irtui.readers.notes import AFTER_ONLY, CUT_OFF, GARBLED, NO_AFTER, NO_BEFORE
+from irtui.readers.restarts import is_new_input
 
 _SELECTS_INSTRUCTIONS = re.compile(r"Instruction Selection|IRTranslator")
 _OPENS_A_PIPELINE = re.compile(r"Annotation2Metadata|MemProfRemoveInfo|Pre-ISel Intrinsic")
+_WRITES_THE_OUTPUT = re.compile(r"BitcodeWriterPass|Bitcode Writer")
 _IS_LOOP_PASS = re.compile(r"Loop|LICM|IndVar")
 _REWRITES_CALLERS = re.compile(r"ArgumentPromotion|Promote .by reference|Attributor|OpenMPOpt")
 _NO_FUNCTION = "Printing <null> Function\n"
 _NEW_STYLE_NAME = re.compile(r"[\w:]+(?:<.*>)?")
 
+_INCLUDES_DELETIONS = "Other functions were deleted since the last dump, and not by this pass."
 _INVALIDATED = "This run deleted what it ran on, so LLVM printed no IR for it."
 _FUNCTION_DUMPS = (
-    "LLVM prints only the function that a pass ran on. Declarations and metadata that such a pass "
-    "adds first appear in the next module dump."
+    "LLVM prints only the function that a pass ran on. What such a pass does to declarations or to "
+    "the contents of metadata, such as branch weights, shows only at the next dump of the module."
 )
 _CODE_GENERATION = (
     "With -print-changed, the code generator reports its machine passes, but not the IR passes "
@@ -50,7 +53,7 @@ class LlvmLog:
         self._reports_changes = False  # whether this is -print-changed, which accounts for all runs
         self._opening: tuple[Banner, Dump | None] | None = None  # a Before that awaits its After
         self._function: str | None = None  # the last one named
-        self._first_pass: str | None = None
+        self._first: tuple[Banner, Dump | None] | None = None
         self._pass_names: set[str] = set()
         self._last_run: Run | None = None
         self._last_body: tuple[str, Dump | None] = ("", None)
@@ -109,7 +112,7 @@ class LlvmLog:
     def _read_body(self, banner: Banner, body: str, is_last: bool) -> tuple[Dump | None, str]:
         if body == self._last_body[0] and not banner.glued:
             return self._last_body[1], ""
-        dump, other = split_body(banner.glued + body)
+        dump, other = split_body(banner.glued + body, _is_one_function(banner.scope))
         if is_last and (dump is None or dump.lacks_its_tables()) and not other.strip():
             self._sink.warn(CUT_OFF)
             return None, ""
@@ -124,7 +127,11 @@ class LlvmLog:
 
     def _dispatch(self, banner: Banner, dump: Dump | None) -> None:
         event = banner.event
-        if event is Event.IGNORE:
+        if event is Event.FILTERED:
+            # These two also change functions that they do not name.
+            is_wide = _REWRITES_CALLERS.match(banner.name)
+            self._state.skip([] if is_wide else functions_in(banner.scope))
+        if event in (Event.IGNORE, Event.FILTERED):
             return
         if (
             self._reports_changes
@@ -137,11 +144,11 @@ class LlvmLog:
         opening, self._opening = self._opening, None
         is_answered = opening and opening[0].name == banner.name and event is not Event.BEFORE
         if opening and not is_answered:
-            self._leave_unanswered(*opening)
+            self._leave_unanswered(*opening, banner.name)
         if self._begins_a_compilation(banner, dump):
             self._state = ModuleState(self._sink, Unit(self._title))
-            self._first_pass, self._pass_names = None, set()
-        self._first_pass = self._first_pass or banner.name
+            self._first, self._pass_names, self._last_run = None, set(), None
+        self._first = self._first or (banner, dump)
         self._locate(banner, dump)
 
         if event in (Event.START, Event.BEFORE, Event.CRASH):
@@ -166,12 +173,17 @@ class LlvmLog:
         name = dump.module_name if dump else None
         if banner.event is Event.START or (name and self._state.module_name not in (None, name)):
             return True
-        was_seen = banner.name in self._pass_names
-        return (
-            was_seen
-            and banner.name == self._first_pass
-            and bool(_OPENS_A_PIPELINE.match(banner.name))
-        )
+        if self._last_run and _WRITES_THE_OUTPUT.match(self._last_run.name):
+            return True
+        first, first_dump = self._first or (None, None)
+        if first is None or first[:3] != banner[:3] or banner.name not in self._pass_names:
+            return False
+        if _OPENS_A_PIPELINE.match(banner.name):
+            return True
+        latest = self._state.before(dump, self._function).snapshot if dump else None
+        if not (dump and first_dump and latest) or self._pass_names == {banner.name}:
+            return False
+        return is_new_input(dump.snapshot.text, first_dump.snapshot.text, latest.text)
 
     def _locate(self, banner: Banner, dump: Dump | None) -> None:
         """Note the function that is being compiled, and name the unit while that is possible."""
@@ -206,12 +218,24 @@ class LlvmLog:
         before, doubt = (
             Before(given.snapshot) if given and is_same_form else self._infer(banner, dump)
         )
+        if given and is_same_form and dump.form is Form.FUNCTIONS and given is not dump:
+            is_same_scope = given.functions.keys() == dump.functions.keys()
+            before = before if is_same_scope else self._state.restrict(given, dump)
         changed = before != dump.snapshot
         status = Status.UNKNOWN if doubt else None
         self._add(banner, dump, before, dump.snapshot, status, doubt)
         self._state.remember(dump, self._function, changed)
-        if changed and given is None and _REWRITES_CALLERS.match(banner.name):
-            self._state.miss_callers_of(dump)
+        if changed and given is None and before and dump.form is Form.FUNCTIONS:
+            for name in self._changed_unseen(banner, before, dump):
+                self._state.miss(name, None)
+
+    def _changed_unseen(self, banner: Banner, before: Snapshot, dump: Dump) -> list[str]:
+        """Functions that a run may have changed, though its dump does not show them."""
+        if _REWRITES_CALLERS.match(banner.name):
+            return self._state.callers_of(dump)
+        if "Inlin" in banner.name:  # the rest of an SCC that it has split
+            return [name for name in self._state.callers_of(dump) if name in before.text]
+        return []
 
     def _infer(self, banner: Banner, dump: Dump) -> Before:
         if dump.form is Form.MACHINE:
@@ -226,6 +250,8 @@ class LlvmLog:
         is_partial = self._pass_names == {banner.name} and not self._reports_changes
         if before.snapshot is None or (is_partial and before.snapshot != dump.snapshot):
             return Before(None, NO_BEFORE)
+        if _deletes_other_functions(banner, before.snapshot, dump):
+            return Before(before.snapshot, _INCLUDES_DELETIONS)
         return before
 
     def _invalidated(self, banner: Banner, given: Dump | None) -> None:
@@ -240,12 +266,15 @@ class LlvmLog:
             function, self._add(banner, None, before, None, Status.UNKNOWN, _INVALIDATED)
         )
 
-    def _leave_unanswered(self, banner: Banner, dump: Dump | None) -> None:
+    def _leave_unanswered(self, banner: Banner, dump: Dump | None, next_name: str = "") -> None:
         """In a log that prints only before passes, a run's after is the next dump of its code."""
         if self._reports_changes or dump is None:
             return
         run = self._add(banner, dump, dump.snapshot, None, Status.UNKNOWN, NO_AFTER)
-        self._state.await_after(run, dump, self._function)
+        if self._pass_names == {banner.name} == {next_name}:
+            self._state.forget()  # a log of one pass alone has left out all that ran in between
+        else:
+            self._state.await_after(run, dump, self._function)
 
     def _add(
         self,
@@ -281,3 +310,18 @@ def _is_of_another_function(dump: Dump, banner: Banner) -> bool:
     named = functions_in(banner.scope) if dump.form is Form.FUNCTIONS else []
     is_plain = all(name.isascii() and name.isidentifier() for name in named)
     return bool(named) and is_plain and dump.functions.keys().isdisjoint(named)
+
+
+def _is_one_function(scope: str | None) -> bool:
+    return scope is not None and not scope.startswith(("(", "["))
+
+
+def _deletes_other_functions(banner: Banner, before: Snapshot, dump: Dump) -> bool:
+    """-print-module-scope shows the removal of dead functions on whichever pass comes next."""
+    if (
+        dump.form is not Form.MODULE
+        or not _is_one_function(banner.scope)
+        or before == dump.snapshot
+    ):
+        return False
+    return bool(Dump(Form.MODULE, before.text).functions.keys() - dump.functions.keys())

@@ -10,6 +10,11 @@ from irtui.readers.timeline import BETWEEN_PASSES, input_step
 
 _FROM_NEIGHBOURS = "LLVM prints no IR for this run. Its diff comes from the dumps on either side."
 _COMBINED = "This is the combined diff of {} runs, between which LLVM printed no whole function."
+_OUTSIDE = "function passes"
+_OUTSIDE_NOTE = (
+    "What passes did to globals, declarations and metadata since the last whole module. LLVM "
+    "printed only their functions, so it is not known which of them did it."
+)
 _PIECED = (
     "The log has no module dump from just before this pass. The left side is pieced together from "
     "earlier dumps: declarations may differ because of other passes, and tables are not compared."
@@ -43,6 +48,7 @@ class ModuleState:
         self._is_in_scc = False
         # Since a function was last printed whole: runs that printed nothing, or (None) only a loop.
         self._unseen: dict[str, list[Run | None]] = {}
+        self._skipped: set[str] = set()  # functions on which a pass ran that the log leaves out
         self._awaiting: tuple[Run, Dump] | None = None
         self._loop: tuple[str | None, Dump] | None = None
 
@@ -65,9 +71,12 @@ class ModuleState:
         if not self.started:
             self.add(input_step(self.unit, dump.snapshot))
         elif dump.form is Form.MODULE and self._module and self._module_is_current:
-            self._add_gap(self._module.snapshot.text, dump.snapshot.text, None)
+            self._add_gap(self._module.snapshot.text, dump.snapshot.text, "")
         elif dump.form in (Form.MODULE, Form.FUNCTIONS):
             self._settle(dump)
+            if dump.form is Form.MODULE and self._module:
+                sides = self._module.outside_functions, dump.outside_functions
+                self._add_gap(*sides, "globals and metadata", name=_OUTSIDE, note=_OUTSIDE_NOTE)
         elif dump.form is Form.MACHINE and (known := self.machine.get(dump.function)):
             self._add_gap(known.text, dump.snapshot.text, dump.function, "mir")
         self.remember(dump, None, changed=False)
@@ -86,7 +95,7 @@ class ModuleState:
         elif dump.form is Form.MODULE:
             if dump is not self._module or not self._module_is_current:
                 self._functions = {name: Snapshot("llvm", t) for name, t in dump.functions.items()}
-                self._freshly_numbered, self._unseen = set(), {}
+                self._freshly_numbered, self._unseen, self._skipped = set(), {}, set()
             self._module, self._module_is_current, self._loop = dump, True, None
             self.module_name = dump.module_name or self.module_name
         else:
@@ -98,6 +107,7 @@ class ModuleState:
                 self._functions[name] = dump.snapshot if is_whole else Snapshot("llvm", text)
                 self._freshly_numbered.add(name)
                 self._unseen.pop(name, None)
+                self._skipped.discard(name)
 
     def miss(self, function: str | None, run: Run | None) -> None:
         """A run changed a function, and the function was not printed afterwards."""
@@ -107,13 +117,28 @@ class ModuleState:
         if function is not None:
             self._unseen.setdefault(function, []).append(run)
 
-    def miss_callers_of(self, dump: Dump) -> None:
-        """A run changed the functions in `dump`, and with them calls that it did not print."""
-        for name, caller in self._functions.items() if dump.form is Form.FUNCTIONS else ():
-            if name not in dump.functions and any(
-                callee in caller.text for callee in dump.functions
-            ):
-                self.miss(name, None)
+    def skip(self, functions: list[str]) -> None:
+        """A run that is no row may have changed some functions: with none named, any of them."""
+        self._skipped.update(functions or self._functions)
+        self._module_is_current, self._latest, self._loop = False, None, None
+        for name in functions:
+            self.machine.pop(name, None)
+
+    def callers_of(self, dump: Dump) -> list[str]:
+        """Other functions that mention one in `dump`."""
+        others = (item for item in self._functions.items() if item[0] not in dump.functions)
+        return [
+            name for name, known in others if any(callee in known.text for callee in dump.functions)
+        ]
+
+    def restrict(self, before: Dump, after: Dump) -> Snapshot:
+        """An SCC can split or merge during a run. Show the same functions on both sides."""
+        texts = [before.functions.get(name) or self._text_of(name) for name in after.functions]
+        return Snapshot("llvm", "\n".join(filter(None, texts)))
+
+    def _text_of(self, name: str) -> str:
+        known = self.current([name])
+        return known.text if known else ""
 
     def await_after(self, run: Run, dump: Dump, function: str | None) -> None:
         """`run` was printed only before it ran, as `dump`. The next such dump is its after."""
@@ -126,7 +151,9 @@ class ModuleState:
         """The text of some functions, or with none of the module, if it is known."""
         if not functions:
             return self._module.snapshot if self._module and self._module_is_current else None
-        if any(name in self._unseen or name not in self._functions for name in functions):
+        if any(
+            n in self._unseen or n in self._skipped or n not in self._functions for n in functions
+        ):
             return None
         if len(functions) == 1:
             return self._functions[functions[0]]
@@ -140,7 +167,7 @@ class ModuleState:
             return self._loop_before(dump, function)
         if dump.form is Form.MODULE:
             return self._module_before(dump)
-        if any(name not in self._functions for name in dump.functions):
+        if any(name not in self._functions or name in self._skipped for name in dump.functions):
             return Before(None)
         texts = [self._earlier(name, text) for name, text in dump.functions.items()]
         if texts == list(dump.functions.values()):
@@ -238,12 +265,18 @@ class ModuleState:
             run.spans = run is not unseen[-1]
             self._sink.add(run)
 
-    def _add_gap(self, old: str, new: str, scope: str | None, ir: str = "llvm") -> None:
+    def _add_gap(
+        self,
+        old: str,
+        new: str,
+        scope: str,
+        ir: str = "llvm",
+        name: str = BETWEEN_PASSES,
+        note: str = UNACCOUNTED,
+    ) -> None:
         if old != new:
-            run = Run(
-                self.unit, BETWEEN_PASSES, ir, Snapshot(ir, old), Snapshot(ir, new), Kind.STEP
-            )
-            run.pipeline, run.scope, run.note = pipeline_of(ir), scope, UNACCOUNTED
+            run = Run(self.unit, name, ir, Snapshot(ir, old), Snapshot(ir, new), Kind.STEP)
+            run.pipeline, run.scope, run.note = pipeline_of(ir), scope or None, note
             self.add(run)
 
 

@@ -1,7 +1,5 @@
 """Turns an MLIR log into runs, whether it prints before passes, after them, or both."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -17,6 +15,7 @@ from irtui.readers.notes import (
     OWN_WORK,
     UNACCOUNTED,
 )
+from irtui.readers.restarts import is_new_input
 from irtui.readers.timeline import BETWEEN_PASSES, input_step
 
 # Passes nest less deeply than this, so this many unanswered Befores mean that Afters are left out.
@@ -28,7 +27,6 @@ _INSIDE_INLINER = (
     "The inliner runs this pass between rounds of its own work. The log cannot tell which of the "
     "two made this change."
 )
-_OP_NAME = re.compile(r"[ \n\"]([a-z_]\w*\.[a-z_.]+)")
 
 
 @dataclass
@@ -67,6 +65,7 @@ class MlirLog:
         self._ops = Ops()
         self._open: list[_Open] = []
         self._first: tuple[str, str] | None = None  # the first pass, and its dump
+        self._first_passes: dict[Op, str] = {}  # of the ops whose module has not been dumped
         self._names: set[str] = set()
         self._clean_ups: list[Run] = []  # the latest runs, if an inliner may turn out to hold them
 
@@ -85,7 +84,9 @@ class MlirLog:
     def observe(self, text: str) -> None:
         """The whole module between passes, from some source other than the log."""
         self._decide(at_end=True)
-        if dump := split_body(text)[0]:
+        if dump := split_body(text + "\n")[0]:
+            if self.latest and self.latest.text.startswith("#") and not dump.startswith("#"):
+                dump = Op(dump).respelled_like(self.latest.text)  # it was printed without aliases
             self._arrive(dump, self._locate(None, dump))
 
     def close(self, error: str | None = None) -> None:
@@ -130,6 +131,17 @@ class MlirLog:
         if known is None and new.kind == "module" and modules and self._is_one_unit:
             known = modules[0]
         is_nested = self._is_paired and self._open
+        if (
+            banner
+            and self._may_be_a_namesake(banner.name, known)
+            and known
+            and known.spelled_like(text) != text
+        ):
+            self._open = [entry for entry in self._open if entry.op is not known or self._is_paired]
+            self._ops.forget(known)
+            known = None
+        if banner and known is None and new.kind != "module":
+            self._first_passes[new] = banner.name
         if banner and self._first and not self._is_one_unit and not is_nested:
             is_stranger = known is None and new.kind == "module" and modules
             if is_stranger or self._is_starting_over(banner, text, known):
@@ -143,14 +155,17 @@ class MlirLog:
         return known, new
 
     def _is_starting_over(self, banner: Banner, text: str, known: Op | None) -> bool:
-        """Whether the first pass is running again, on IR more like its input than the latest."""
         if self._first is None or known is None or banner.name != self._first[0]:
             return False
-        now, first, last = (
-            Counter(_OP_NAME.findall(side))
-            for side in (text, self._first[1], known.spelled_like(text))
-        )
-        return ((now - first) + (first - now)).total() * 2 < ((now - last) + (last - now)).total()
+        latest = known.spelled_like(text)
+        if self._is_paired:  # nothing runs between an After and the next Before
+            return latest != text and not banner.is_after
+        return is_new_input(text, self._first[1], latest)
+
+    def _may_be_a_namesake(self, name: str, op: Op | None) -> bool:
+        """Until a module is dumped, only a pipeline that starts again hints at a second `@f`."""
+        is_loose = op is not None and op.parent is None and op.kind != "module"
+        return is_loose and op is not None and self._first_passes.get(op) == name
 
     def _before(self, banner: Banner, text: str | None) -> None:
         if text is None:
@@ -159,6 +174,9 @@ class MlirLog:
             self._sink.add(self._run(banner, None, None, None, NO_BEFORE))
             return
         located = self._locate(banner, text)
+        if not self._is_paired and self._names == {banner.name}:
+            # A log of one pass alone leaves out all that ran between its dumps.
+            self._open = [entry for entry in self._open if entry.op is not located[0]]
         self._end_clean_up(text)
         inliner = self._open[0] if self._open and _is_inliner(self._open[0].run.name) else None
         if not self._is_paired and inliner and _is_clean_up(banner, located[1]):
@@ -197,7 +215,7 @@ class MlirLog:
             self._sink.add(input_step(self.unit, self.latest))
         elif waiting:
             self._open = [entry for entry in waiting if not self._answer(entry, op, text)]
-        elif old is not None and old != text:
+        elif old is not None and old != text and self._is_paired:
             self._add_gap(op, old, text)
         return op
 

@@ -76,6 +76,9 @@ class Op:
         """
         if self.is_printed and not overrides:
             return self._text
+        return self.respelled_like(dump, overrides)
+
+    def respelled_like(self, dump: str, overrides: Mapping[str, str] = {}) -> str:
         lines = split_lines(_ALIAS_LINE.sub("", dump))
         expanded = split_lines(_OPTIONAL_PREFIX.sub("", _expand(dump)))
         own = self._compose(overrides)
@@ -161,6 +164,10 @@ class Ops:
         ranked = sorted((_likeness(op, new), index) for index, op in enumerate(found))
         best, runner_up = [*ranked[::-1], (0.0, 0), (0.0, 0)][:2]
         return found[best[1]] if best[0] > runner_up[0] else None
+
+    def forget(self, root: Op) -> None:
+        self.roots.remove(root)
+        self._index = None
 
     def update(self, known: Op | None, new: Op, text: str) -> Op:
         if known is None:

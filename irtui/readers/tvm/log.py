@@ -10,6 +10,7 @@ from irtui.diff import Document
 from irtui.model import Kind, Run, Sink, Status, Unit
 from irtui.readers.log_splitter import LogSplitter
 from irtui.readers.notes import AFTER_ONLY, BEFORE_ONLY, CUT_OFF, NO_AFTER, NO_BEFORE
+from irtui.readers.restarts import is_new_input
 from irtui.readers.text import read_text
 from irtui.readers.timeline import input_step
 from irtui.readers.tvm.builds import SPLIT_NOTE, Module, TvmBuilds, is_container, splits
@@ -106,6 +107,17 @@ class _Chain:
     unit: Unit
     module: Module
     run: Run | None = None
+    first: tuple[str, Module] | None = None  # its first pass, and the dump of that
+
+    def starts_over(self, name: str, module: Module) -> bool:
+        # Lowering is never undone: a module that is back at TIR's top is a new build.
+        if _is_lowered(self.module) and module.functions and not _is_lowered(module):
+            return True
+        if self.first is None or name != self.first[0]:
+            return False
+        if self.module.functions.keys() - module.functions.keys():
+            return True
+        return is_new_input(*(side.snapshot.text for side in (module, self.first[1], self.module)))
 
 
 class _OneSided:
@@ -177,6 +189,8 @@ class _OneSided:
             self._sink.add(run)
 
     def _run(self, chain: _Chain, name: str, before: Module | None, after: Module | None) -> Run:
+        if chain.first is None and (dump := after or before):
+            chain.first = name, dump
         old, new = (module.snapshot if module else None for module in (before, after))
         run = Run(chain.unit, name, chain.module.ir, old, new)
         run.kind = Kind.GROUP if is_container(name) else Kind.PASS
@@ -190,9 +204,8 @@ class _OneSided:
     def _find(self, name: str, module: Module) -> _Chain | None:
         for chain in reversed(self._chains):
             is_related = bool(chain.module.functions.keys() & module.functions.keys())
-            # Lowering is never undone: a module that is back to TIR's top is a new build.
-            starts_over = _is_lowered(chain.module) and module.functions and not _is_lowered(module)
-            if splits(name) or (not starts_over and (is_related or chain.module == module)):
+            is_same = (is_related or chain.module == module) and not chain.starts_over(name, module)
+            if splits(name) or is_same:
                 self._chains.remove(chain)
                 self._chains.append(chain)
                 return chain

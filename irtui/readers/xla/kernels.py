@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from irtui.model import Sink, Snapshot, Unit
+from irtui.readers.llvm.dumps import first_module
 from irtui.readers.notes import DEEP_HINT
 from irtui.readers.pass_log import PassLog
 from irtui.readers.text import read_text
@@ -19,6 +20,7 @@ _FILE = re.compile(
     r"|\.(?P<log>mlir-passes)\.log|\.(?P<ptx>ptx))"
 )
 _DEFINED = re.compile(r'^define (?!internal|private|linkonce)[^@\n]*@"?([^"(]+)', re.M)
+_UNPRINTED = "XLA inlines and simplifies the kernel first, with passes that it cannot print."
 _FIRST_MACHINE_PASS = re.compile(r"\*\*\* IR Dump After [^\n]*Instruction Selection")
 
 
@@ -96,7 +98,10 @@ def read_kernel(
         timeline.reach(unoptimised, "to LLVM IR", None)
     optimised = kernel.snapshot("ir-with-opt", "llvm")
     if llvm_log and unoptimised and optimised:
-        log.llvm.resume(unoptimised.text)
+        timeline.reach(
+            start := first_module(llvm_log) or unoptimised, "XLA's preparation", _UNPRINTED
+        )
+        log.llvm.resume(start.text)
         selection = _FIRST_MACHINE_PASS.search(llvm_log)
         split = selection.start() if selection else len(llvm_log)
         log.feed(llvm_log[:split])
