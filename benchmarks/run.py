@@ -1,9 +1,10 @@
 """Times irtui beside each baseline, and prints Markdown tables. Needs Linux, opt-22 and clang-19.
 
-python benchmarks/run.py [recording] [logs] [viewer] [commands] [scale]
+python benchmarks/run.py [recording] [logs] [viewer] [commands] [ssh] [scale]
 """
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -160,12 +161,12 @@ def viewer() -> None:
                     first_frame(["vimdiff", "-n", "a", "b"], "\\+--", 3),
                 )
 
-    tiny = _time_keys(inputs.many_rows(90))
+    tiny = _time_keys([*IRTUI, inputs.many_rows(90)])
     for capture_name, path in (
         ("100,000 rows", rows),
         ("500,000 lines", inputs.long_module(500_000)),
     ):
-        for key, (seconds, size) in _time_keys(path).items():
+        for key, (seconds, size) in _time_keys([*IRTUI, path]).items():
             if size:
                 report(
                     f"{key}, {capture_name} ({size / 1000:.1f} kB)",
@@ -190,11 +191,11 @@ def _open_row(path: str, row_id: int) -> float:
         return terminal.send("\r").until(f"(?s)#{row_id} .*hunk 1/")
 
 
-def _time_keys(path: Path) -> dict[str, tuple[float, float]]:
-    with Terminal([*IRTUI, path]) as terminal:
+def _time_keys(command: Command) -> dict[str, tuple[float, float]]:
+    with Terminal(command) as terminal:
         terminal.until("hunk 1/")
         terminal.settle(1.5)
-        keys = {"Next pass": terminal.press("j")} if "rows" in path.name else {}
+        keys = {"Next pass": terminal.press("j")} if "rows-" in str(command[-1]) else {}
         terminal.send("\tzg").settle(1)
         return keys | {"Next line": terminal.press("j"), "Half a page": terminal.press("\x04", 3)}
 
@@ -230,6 +231,22 @@ def commands() -> None:
         report(work, cost(command), "starting Python", start)
 
 
+def ssh() -> None:
+    """$LOOPBACK is an SSH host that leads back to this machine."""
+    if not (host := os.environ.get("LOOPBACK")):
+        return
+    client = shlex.split(os.environ.get("IRTUI_SSH", "ssh"))
+    xla = Path(recorded("xla", *TRANSFORMER)).absolute()
+    copy = cost([*client, host, shlex.join(["cat", str(xla)])])
+    report("`list host:xla.irtui`", cost([*IRTUI, "list", f"{host}:{xla}"]), "`ssh cat`", copy)
+    viewer = [*IRTUI, str(inputs.many_rows(100_000).absolute())]
+    tmux = ["tmux", "-L", "irtui-benchmark", "new", *viewer, ";", "set", "destroy-unattached"]
+    local = _time_keys(viewer)
+    for key, (seconds, size) in _time_keys([*client, "-t", host, shlex.join(tmux)]).items():
+        work = f"{key}, in tmux over ssh ({size / 1000:.1f} kB)"
+        report(work, Cost(seconds), "here", Cost(local[key][0]))
+
+
 def scale() -> None:
     once, tenfold = (cost(record("log", inputs.large_log(times)), 1) for times in (1, 10))
     report("Import a log ten times as long", tenfold, f"once ({once.mebibytes:.0f} MiB)", once)
@@ -254,7 +271,7 @@ def scale() -> None:
 
 
 def main() -> None:
-    groups: list[Callable[[], None]] = [recording, logs, viewer, commands, scale]
+    groups: list[Callable[[], None]] = [recording, logs, viewer, commands, ssh, scale]
     folder = Path(__file__).resolve().parent.parent / "build" / "benchmarks"
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)

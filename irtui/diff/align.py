@@ -28,27 +28,33 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Match:
         if list(map(old.__getitem__, match.left)) == list(map(new.__getitem__, match.right)):
             return match
     number = dict(zip(chain(old, new), count())).__getitem__
-    a, b = list(map(number, old)), list(map(number, new))
+    return _search_shared(list(map(number, old)), list(map(number, new)))
+
+
+def _search_shared(a: list[int], b: list[int]) -> Match:
+    """An item that only one side has cannot match, so it is left out of the search."""
     shared = (set(a) & set(b)).__contains__
     kept_a, kept_b = (list(compress(count(), map(shared, side))) for side in (a, b))
-    left, right = _search(list(filter(shared, a)), list(filter(shared, b)))
+    a, b = list(filter(shared, a)), list(filter(shared, b))
+    left, right = _search_halves(a, b) if len(a) * len(b) > _HUGE else _search(a, b)
     return Match(list(map(kept_a.__getitem__, left)), list(map(kept_b.__getitem__, right)))
 
 
-def _search(
-    a: Sequence[Hashable], b: Sequence[Hashable], a_start: int = 0, b_start: int = 0
-) -> Match:
-    if len(a) * len(b) > _HUGE:
-        i, j = _cut(a, b)
-        head = _search(a[:i], b[:j], a_start, b_start)
-        tail = _search(a[i:], b[j:], a_start + i, b_start + j)
-        return Match(head.left + tail.left, head.right + tail.right)
+def _search_halves(a: list[int], b: list[int]) -> Match:
+    i, j = _cut(a, b)
+    head, tail = _search_shared(a[:i], b[:j]), _search_shared(a[i:], b[j:])
+    head.left.extend(index + i for index in tail.left)
+    head.right.extend(index + j for index in tail.right)
+    return head
+
+
+def _search(a: Sequence[Hashable], b: Sequence[Hashable]) -> Match:
     left: list[int] = []
     right: list[int] = []
     for tag, i, i_end, j, j_end in Indel.opcodes(a, b).as_list():
         if tag == "equal":
-            left += range(a_start + i, a_start + i_end)
-            right += range(b_start + j, b_start + j_end)
+            left += range(i, i_end)
+            right += range(j, j_end)
     return Match(left, right)
 
 

@@ -14,12 +14,13 @@ from irtui.errors import IrtuiError
 from irtui.model import Row
 from irtui.queries.links import source_of
 from irtui.queries.listing import fatal_failure, opening_row
-from irtui.render.labels import Piece, plural
+from irtui.render.labels import Piece
 from irtui.render.layout import Mode
 from irtui.render.palette import ANSI, LIGHT, Palette, palette_for
 from irtui.store import Capture
 from irtui.ui.background import Background
 from irtui.ui.bar import Bar, BarLine
+from irtui.ui.chrome import footer_line, note_lines, title_line
 from irtui.ui.diff_view import DiffView
 from irtui.ui.keys import BY_NAME, KEYS, Key
 from irtui.ui.listing import RowSource
@@ -34,6 +35,7 @@ from irtui.ui.themes import theme_for
 _GROWTH_SECONDS = 0.7
 # Characters of IR whose summary is quick enough to come in the same frame as the diff.
 _SUMMARISED_AT_ONCE = 100_000
+_NO_ROW = "No row matches. Escape clears the filter, and a lists no-ops."
 
 
 class Viewer(App[None]):
@@ -75,14 +77,8 @@ class Viewer(App[None]):
 
     @property
     def is_busy(self) -> bool:
-        workers = (
-            self._listing,
-            self._loading,
-            self._summarising,
-            self._watching,
-            *self.questions.workers,
-        )
-        return any(worker.is_busy for worker in workers)
+        workers = self._listing, self._loading, self._summarising, self._watching
+        return any(worker.is_busy for worker in (*workers, *self.questions.workers))
 
     def compose(self) -> ComposeResult:
         yield self._title_bar
@@ -106,16 +102,7 @@ class Viewer(App[None]):
         self.set_interval(_GROWTH_SECONDS, self._follow_growth)
 
     def on_resize(self, event: events.Resize) -> None:
-        labels = [key.footer.split(" ", 1) for key in KEYS if key.footer]
-        while (
-            len(labels) > 4
-            and sum(len(key) + len(text) + 3 for key, text in labels) > event.size.width
-        ):
-            del labels[-3]  # help and quit stay
-        pieces = [
-            piece for key, text in labels for piece in ((f" {key}", "accent"), (f" {text} ", "dim"))
-        ]
-        self._footer.show(BarLine(pieces, on="bar"))
+        self._footer.show(footer_line(event.size.width))
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, in order, so that typing ahead of the screen is safe."""
@@ -233,13 +220,7 @@ class Viewer(App[None]):
 
     def show_notes(self) -> None:
         note = self.loaded.note if self.loaded else None
-        lines = [[("This row", "bold")], [(note, "")], []] if note else []
-        lines += [
-            [("This capture", "bold")],
-            [(f"{self.capture.title}: {self.capture.ending or 'unfinished'}", "")],
-        ]
-        lines += ([(f"• {text}", "warning")] for text in self.capture.warnings())
-        self.show_page("Notes", lines + [[(f"• {text}", "")] for text in self.capture.notes()])
+        self.show_page("Notes", note_lines(self.capture, note))
 
     def _set_palette(self, light: bool) -> None:
         self.palette = palette_for(
@@ -248,14 +229,8 @@ class Viewer(App[None]):
         theme = theme_for(self.palette)
         self.register_theme(theme)
         self.theme = theme.name
-        for widget in (
-            self.passes,
-            self.diff,
-            self._title_bar,
-            self._header,
-            self._status,
-            self._footer,
-        ):
+        bars = self._title_bar, self._header, self._status, self._footer
+        for widget in (self.passes, self.diff, *bars):
             widget.palette = self.palette
             widget.refresh()
 
@@ -277,10 +252,7 @@ class Viewer(App[None]):
             self._loading.cancel()
             self._subject = self.loaded = None
             self._header.show(BarLine(), BarLine())
-            self.diff.show(
-                None,
-                placeholder="No row matches. Escape clears the filter, and a lists no-ops.",
-            )
+            self.diff.show(None, placeholder=_NO_ROW)
             return
         row, first = node.row, None
         if row is None:  # a heading stands for all that is below it
@@ -334,22 +306,9 @@ class Viewer(App[None]):
             self._header.show(*header_lines(self.loaded, self.passes.stay_on))
 
     def _show_title(self) -> None:
-        ending, warnings = self.capture.ending, self.capture.warnings()
-        notes = len(self.capture.notes()) + len(warnings)
-        if warnings:
+        self._title_bar.show(title_line(self.capture))
+        if warnings := self.capture.warnings():
             self.say(warnings[-1], "warning")
-        right = (
-            [(f" {plural(notes, 'note')} (I) ·", "warning" if warnings else "dim")] if notes else []
-        )
-        right.append(
-            (
-                f" {ending or 'unfinished'} ",
-                "dim" if ending in ("finished", "imported") else "warning",
-            )
-        )
-        self._title_bar.show(
-            BarLine([(" irtui ", "accent"), (self.capture.title, "bold")], right, "bar")
-        )
 
     def _show_status(self) -> None:
         """A message, or else the line of the user's program behind the line under the cursor."""

@@ -128,7 +128,7 @@ class LlvmLog:
     def _dispatch(self, banner: Banner, dump: Dump | None) -> None:
         event = banner.event
         if event is Event.FILTERED:
-            # These two also change functions that they do not name.
+            # A pass that rewrites callers also changes functions that it does not name.
             is_wide = _REWRITES_CALLERS.match(banner.name)
             self._state.skip([] if is_wide else functions_in(banner.scope))
         if event in (Event.IGNORE, Event.FILTERED):

@@ -131,12 +131,7 @@ class MlirLog:
         if known is None and new.kind == "module" and modules and self._is_one_unit:
             known = modules[0]
         is_nested = self._is_paired and self._open
-        if (
-            banner
-            and self._may_be_a_namesake(banner.name, known)
-            and known
-            and known.spelled_like(text) != text
-        ):
+        if banner and known and self._is_namesake(banner, text, known):
             self._open = [entry for entry in self._open if entry.op is not known or self._is_paired]
             self._ops.forget(known)
             known = None
@@ -162,10 +157,11 @@ class MlirLog:
             return latest != text and not banner.is_after
         return is_new_input(text, self._first[1], latest)
 
-    def _may_be_a_namesake(self, name: str, op: Op | None) -> bool:
+    def _is_namesake(self, banner: Banner, text: str, known: Op) -> bool:
         """Until a module is dumped, only a pipeline that starts again hints at a second `@f`."""
-        is_loose = op is not None and op.parent is None and op.kind != "module"
-        return is_loose and op is not None and self._first_passes.get(op) == name
+        is_loose = known.parent is None and known.kind != "module"
+        starts_again = self._first_passes.get(known) == banner.name
+        return is_loose and starts_again and known.spelled_like(text) != text
 
     def _before(self, banner: Banner, text: str | None) -> None:
         if text is None:
