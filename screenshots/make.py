@@ -23,7 +23,7 @@ SIZE = (150, 38)
 SHOTS = [
     ("xla", "xla/attention.py", "algsimp", []),
     ("tvm", "tvm/tir_matmul.py", "tirx.VectorizeLoop", []),
-    ("llvm", "llvm/llvmlite_sum.py", "InstCombinePass", []),
+    ("llvm", "llvm/llvmlite_sum.py", "LoopRotatePass", []),
     ("blame", "xla/attention.py", "scheduling", ["greater_than_sign", "b", "G"]),
     ("stats", "tvm/tir_matmul.py", "input", ["t"]),
 ]
@@ -48,6 +48,7 @@ async def photograph(path: Path, name: str, keys: list[str]) -> str:
             picture = viewer.export_screenshot(title=f"irtui {capture.title}")
     # Use the reader's own monospace font, and fetch none.
     picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.S)
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or librsvg drops indents
     return picture.replace("Fira Code", "Menlo, DejaVu Sans Mono, Consolas")
 
 

@@ -103,6 +103,9 @@ class Spool:
     def _on_error(self, text: str) -> None:
         raise IrtuiError(text)
 
+    def _on_time(self, stage: str, seconds: float) -> None:
+        self._builder.add_time(stage, seconds)
+
     def _on_enter(
         self, unit: str, title: str, internal: bool, name: str, ir: str, text: str
     ) -> None:

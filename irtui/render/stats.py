@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import itemgetter
 
-from irtui.model import Row, Unit
+from irtui.model import Kind, Row, Unit
 from irtui.queries.listing import unit_order
 from irtui.queries.names import symbol_name
 from irtui.queries.stats import SideStats, Size, Time, side_stats, sizes, times
@@ -80,7 +81,11 @@ def _plot(points: list[Size], width: int) -> Iterator[list[Piece]]:
         label = f"{peak.lines:,}" if level == _PLOT_HEIGHT - 1 else "" if level else "0"
         bars = "".join(_BLOCKS[min(8, max(0, height - 8 * level))] for height in eighths)
         yield [(f"{label:>8} │", "dim"), (bars.rstrip(), "accent")]
-    growth, row = max((b.lines - a.lines, b.row.id, b.row) for a, b in pairwise(points))[::2]
+    # A step may only bring back what a filter set aside, so it takes a pass to count as growth.
+    growths = [
+        (b.lines - a.lines, b.row) for a, b in pairwise(points) if b.row.kind is not Kind.STEP
+    ]
+    growth, row = max(growths, key=itemgetter(0), default=(0, peak.row))
     if growth > 0:
         yield [(f"{'':10}grew most in #{row.id} {row_name(row)}: ", "dim"), (f"+{growth:,}", "+")]
     yield []

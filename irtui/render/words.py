@@ -31,4 +31,14 @@ def changed_words(old: str, new: str, renames: Mapping[str, str]) -> tuple[Range
             right.append((new_at[op.dest_start], new_at[op.dest_end]))
     if shared < _LIKENESS * min(len(old.replace(" ", "")), len(new.replace(" ", ""))):
         return (), ()
-    return tuple(r for r in left if r[0] < r[1]), tuple(r for r in right if r[0] < r[1])
+    return _stressed(old, left), _stressed(new, right)
+
+
+def _stressed(line: str, ranges: list[tuple[int, int]]) -> Ranges:
+    """Indentation and padding follow from other changes, and would only draw the eye away."""
+    parts = ((start, end, line[start:end]) for start, end in ranges)
+    return tuple(
+        (end - len(part.lstrip()), start + len(part.rstrip()))
+        for start, end, part in parts
+        if part.strip()
+    )

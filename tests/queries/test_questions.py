@@ -155,8 +155,15 @@ def test_time_gives_each_stage_and_runs_a_script_once(irtui, target, stages):
 def test_no_second_of_a_nested_pass_is_counted_twice(recorded, irtui):
     recording = recorded(EXAMPLES / "tvm" / "relax_mlp.py")
     outermost = sum(r.seconds or 0 for r in recording.rows if not r.pipeline and not r.unit.parent)
-    [stage] = [entry for entry in irtui.json("stats", recording.path) if entry["type"] == "stage"]
-    assert 0 < stage["seconds"] <= outermost
+    entries = irtui.json("stats", recording.path)
+    stages = {entry["name"]: entry["seconds"] for entry in entries if entry["type"] == "stage"}
+    assert stages.keys() == {"Relax and TIR", "LLVM and code generation"}
+    assert 0 < stages["Relax and TIR"] <= outermost
+
+
+def test_growth_is_credited_to_a_pass_and_not_to_the_undoing_of_a_filter(recorded, irtui):
+    plot = irtui("stats", recorded(EXAMPLES / "tvm" / "tir_matmul.py").path).stdout
+    assert re.search(r"grew most in #\d+ MakePackedAPI", plot)
 
 
 @pytest.mark.parametrize(

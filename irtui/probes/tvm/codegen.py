@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -42,10 +43,14 @@ def _build(
     module: Any,
     target: Any,
 ) -> Any:
+    start = time.perf_counter()
     built = real(module, target)
+    seconds = time.perf_counter() - start
     # What a pass builds for itself, to fold constants, is not worth printing.
     if spool.is_recording() and not recorder.depth:
         with spool.guard("the code that TVM generated was not recorded"):
+            stage = "LLVM and code generation" if kind == "llvm" else "code generation"
+            spool.emit("time", stage=stage, seconds=seconds)
             form, ir = _BACK_ENDS[kind]
             source = (getattr(built, "inspect_source", None) or built.get_source)(form)
             names = " ".join(str(variable.name_hint) for variable in module.functions)
