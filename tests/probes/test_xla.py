@@ -188,9 +188,8 @@ def test_deep_follows_the_matching_kernels_down_to_assembly(irtui):
     rows = [row for row in recording.rows if row.unit.name == min(deep)]
     assert list(dict.fromkeys(row.ir for row in rows)) == ["mlir", "llvm", "mir", "asm"]
     assert sum(row.status == "changed" and row.kind == "pass" for row in rows) > 30
-    assert recording.find(name="LLVM optimisation") and not recording.find(
-        ir="mlir", status="unknown"
-    )
+    assert recording.find(name="LLVM optimisation")
+    assert not recording.find(ir="mlir", status="unknown")
 
 
 def test_if_jaxs_private_names_move_the_flags_take_over(irtui):

@@ -117,6 +117,7 @@ class MlirLog:
             else:
                 return
         decided, self._undecided = self._undecided, []
+        self._names.update(banner.name for banner, _, _ in decided)
         for banner, text, diagnostics in decided:
             if banner.is_after:
                 self._after(banner, text, diagnostics)
