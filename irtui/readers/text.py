@@ -1,4 +1,4 @@
-"""Text as people save it: with CRLF, a BOM, colour codes, or a logger's prefix on each line."""
+"""Text as people save it: with CRLF, a BOM, colour codes, padding, or a logger's prefixes."""
 
 import codecs
 import io
@@ -31,16 +31,20 @@ def read_log(stream: io.BufferedIOBase, name: str, marker: re.Pattern[str]) -> I
     """Clean text, in chunks that end with whole lines. `marker` finds the lines of banners."""
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")  # type: ignore[type-var]
     prefix: re.Pattern[str] | None = None
-    is_first, has_banner = True, False
+    is_first, has_banner, is_padded = True, False, False
     while chunk := text.read(_CHUNK):
         if is_first:
             _refuse_utf16(chunk[:100], name)
             is_first = False
         chunk += text.readline(64 * _CHUNK)
-        chunk = without_colour(chunk)
+        chunk = without_colour(chunk).replace("\xa0", " ")  # as a web page or a mail has it
         if not has_banner and (found := marker.search(chunk)):
             has_banner, prefix = True, _learn_prefix(chunk, found)
-        yield prefix.sub("\n", "\n" + chunk)[1:] if prefix else chunk
+            # A copy from a terminal may fill every line with spaces.
+            is_padded = chunk[found.start() :].partition("\n")[0].endswith(" ")
+        if prefix:
+            chunk = prefix.sub("\n", "\n" + chunk)[1:]
+        yield "\n".join(line.rstrip(" ") for line in chunk.split("\n")) if is_padded else chunk
 
 
 def _learn_prefix(chunk: str, banner: re.Match[str]) -> re.Pattern[str] | None:
