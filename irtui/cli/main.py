@@ -108,6 +108,9 @@ def main() -> None:
         status = _ERROR_STATUS
     except (KeyboardInterrupt, click.Abort):
         status = 128 + signal.SIGINT
+    except MemoryError:
+        click.echo("irtui: there is not enough memory for IR of this size", err=True)
+        status = _ERROR_STATUS
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would complain
         status = 128 + signal.SIGPIPE

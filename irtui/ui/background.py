@@ -48,6 +48,8 @@ class Background:
                 self._request = None
                 if isinstance(outcome[0], IrtuiError):
                     self._on_error(str(outcome[0]))
+                elif isinstance(outcome[0], MemoryError):
+                    self._on_error("There is not enough memory for IR of this size.")
                 elif isinstance(outcome[0], Exception):
                     raise outcome[0]
                 else:

@@ -1,15 +1,17 @@
 import contextlib
 import shutil
 import sqlite3
+import sys
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 import irtui
 from irtui.errors import IrtuiError
 from irtui.model import Status
-from tests.support import DATA, Recording, chain, make_capture
+from tests.support import COMMAND, DATA, Recording, chain, make_capture, run
 
 LONG_CHAIN = [
     (f"pass{n}", "".join(f"line {i * (i % 50 != n)}\n" for i in range(500))) for n in range(80)
@@ -123,3 +125,14 @@ def test_a_hot_journal_is_rolled_back_without_touching_the_files(path, tmp_path)
     assert len(before) == 2
     assert read_whole(tmp_path / "killed" / "a.irtui") == whole
     assert {file: file.read_bytes() for file in (tmp_path / "killed").iterdir()} == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_a_diff_that_outgrows_a_cap_on_memory_says_so(path):
+    frame = zstandard.compress(b"a" * 200_000_000)
+    alter(path, f"UPDATE snapshots SET base = NULL, data = x'{frame.hex()}'")
+    done = run("sh", "-c", 'ulimit -v 250000; exec "$@"', "sh", *COMMAND, "show", path, 2)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "irtui: there is not enough memory for IR of this size\n",
+    )

@@ -6,10 +6,12 @@ from collections import deque
 from irtui.readers.llvm.banners import split_scope
 
 _RUNNING = re.compile(r"^ Running pass \d+ (.*)\n", re.M)
-# With the include stack that clang prints above it, and the source excerpt below.
+_INCLUDES = r"(?:In file included from .*\n)*"
+_EXCERPT = r"(?: *\d* \|.*\n|.*\n[ ~]*\^[ ~]*\n)*"
+_NO_LOCATION = r".*: note: could not determine the original source location.*\n"
+# With all that clang prints around it.
 _REMARK = re.compile(
-    r"^(?:In file included from .*\n)*((?:.*: )?remark: .*)\n(?: *\d* \|.*\n|.*\n[ ~]*\^[ ~]*\n)*",
-    re.M,
+    rf"^{_INCLUDES}((?:.*: )?remark: .*)\n{_EXCERPT}(?:{_INCLUDES}{_NO_LOCATION}{_EXCERPT})?", re.M
 )
 BISECT_NUMBER = "-opt-bisect-limit counts this run as number "
 _BISECT = re.compile(r"^BISECT: (NOT )?running pass \((\d+)\).*\n", re.M)
