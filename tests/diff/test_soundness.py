@@ -98,7 +98,9 @@ def test_a_replaced_operand_counts_as_one_line_among_renames(sample, random):
 def test_a_replaced_constant_type_or_attribute_counts(sample, random):
     pattern = r"(?<=[ (\[<{=])(?:\d+|[if]32|float32|align|nsw)\b"
     after = with_one_edit(sample, random, pattern, lambda old, _: old + "7")
-    assert count_changes(snapshot(sample, functions_of(sample)), after) == (1, 1, 0)
+    counts = count_changes(snapshot(sample, functions_of(sample)), after)
+    # Of two equal loads, the edited one may pair with the other, so that their user changes too.
+    assert counts == (1, 1, 0) or (sample == "llvm" and counts == (2, 2, 0))
 
 
 @st.composite

@@ -1,6 +1,6 @@
 from irtui.readers.llvm.messages import Messages
 
-REMARK = "a.c:3:6: remark: failed to move load [-Rpass-missed=licm]"
+REMARK = "a.c:3:6: remark: loop not vectorized\nUnknown data dependence. [-Rpass-analysis]"
 EXCERPT = "    3 | void f(int *p) {\n      |      ^\n"
 NOTE = "a.c:3:6: note: could not determine the original source location for a.c:0:0\n"
 WARNING = f"a.c:3:6: warning: unused\n{EXCERPT}a.c:1:1: note: declared here\n"

@@ -8,11 +8,12 @@ from irtui.readers.llvm.banners import split_scope
 _RUNNING = re.compile(r"^ Running pass \d+ (.*)\n", re.M)
 _INCLUDES = r"(?:In file included from .*\n)*"
 _EXCERPT = r"(?: *\d* \|.*\n|.*\n[ ~]*\^[ ~]*\n)*"
-_NO_LOCATION = r".*: note: could not determine the original source location.*\n"
-# With all that clang prints around it.
-_REMARK = re.compile(
-    rf"^{_INCLUDES}((?:.*: )?remark: .*)\n{_EXCERPT}(?:{_INCLUDES}{_NO_LOCATION}{_EXCERPT})?", re.M
-)
+# The vectoriser names the dependence that stopped it on a second line.
+_SECOND_LINE = r"(?:\n[A-Z][a-z ]+ dependence\b.*)?"
+_REMARK = re.compile(rf"^{_INCLUDES}((?:.*: )?remark: .*{_SECOND_LINE})\n{_EXCERPT}", re.M)
+# clang adds this to a remark on code that has no line.
+_NO_LOCATION = ": note: could not determine the original source location"
+_REMARK_NOTE = re.compile(rf"^{_INCLUDES}.*{_NO_LOCATION}.*\n{_EXCERPT}", re.M)
 BISECT_NUMBER = "-opt-bisect-limit counts this run as number "
 _BISECT = re.compile(r"^BISECT: (NOT )?running pass \((\d+)\).*\n", re.M)
 _CRASHED_IN = re.compile(r"""Running pass ["'](.+?)["'] on (\w+) ["']@?(.*?)["']""")
@@ -42,6 +43,8 @@ class Messages:
         if "remark: " in text:
             self._remarks += _REMARK.findall(text)
             text = text if keep_remarks else _REMARK.sub("", text)
+        if _NO_LOCATION in text and not keep_remarks:
+            text = _REMARK_NOTE.sub("", text)
         if text.isspace():
             return ""
         if text and len(self._recent) < _LINES_KEPT:
