@@ -78,6 +78,19 @@ def test_a_cut_off_log_gives_only_rows_of_the_whole_one(log, share):
         assert row in whole or row[3][0] == "unknown"
 
 
+@pytest.mark.parametrize("end", ["\n._crit_edge:", "; Exit blocks\n", "; Loop:\n"])
+def test_a_log_cut_inside_a_loop_says_so(end):
+    assert "cut off" in read(LLVM[: LLVM.rindex(end) + len(end)]).warnings[0]
+
+
+def test_a_stray_comment_does_not_turn_a_function_into_a_module():
+    log = LLVM.replace("***\n; Function Attrs", "***\n; stray\n; Function Attrs")
+    for run in read(log).runs:
+        if run.scope == "twice" and run.before:
+            assert "define dso_local i32 @sum" not in run.before.text
+    assert len(read(log).runs) == len(read(LLVM).runs)
+
+
 def test_a_cut_off_log_says_so():
     assert "cut off" in read(LLVM[: LLVM.index("ret i32", 3000)]).warnings[0]
 
@@ -121,9 +134,9 @@ def test_any_damage_gives_rows_or_a_clear_error(log, data):
         for run in sink.runs:
             if run.kind == "pass" and run.before and run.after and run.scope in ("sum", "twice"):
                 other = (
-                    "define internal i32 @twice"
+                    "\ndefine internal i32 @twice"
                     if run.scope == "sum"
-                    else "define dso_local i32 @sum"
+                    else "\ndefine dso_local i32 @sum"
                 )
                 assert (other in run.before.text) <= (
                     other in run.after.text or "ModuleID" in run.before.text
@@ -145,9 +158,9 @@ def test_any_order_of_xla_snapshots_gives_rows(tmp_path_factory, marks):
         for step, (pipeline, after, before, value) in enumerate(marks)
     }
     sink = read_files(tmp_path_factory.mktemp("xla"), files)
-    assert {side.text for run in sink.runs for side in (run.before, run.after) if side} >= set(
-        files.values()
-    )
+    shown = {side.text for run in sink.runs for side in (run.before, run.after) if side}
+    # A pipeline inside a pass that changes nothing does not split that pass's diff at its start.
+    assert shown >= {text for name, text in files.items() if "after_pipeline-start" not in name}
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,11 @@ _IS_IN_FUNCTION = re.compile(rf"  +[%a-z#\]]|[;}}\n]|{_LABEL}").match
 _IS_CARET_LINE = re.compile(r"[ ~]*\^[ ~]*\n").match
 _MACHINE_START = "# Machine code for function "
 _MACHINE_END = re.compile(r"\n# End machine code for function .*\.\n")
-_FUNCTION_START = re.compile(r"(?:; Function Attrs:.*\n)?(?:define|declare) ")
+_FUNCTION_START = re.compile(r"(?:;(?! ModuleID).*\n)*(?:define|declare) ")
 _LOOP_START = re.compile(rf"; (?:Preheader|Loop|<label>):|{_LABEL}")
+_TERMINATOR = re.compile(
+    r"  (?:%\S+ = )?(?:(?:indirect)?br|(?:catch|cleanup)?ret|unreachable|resume|catchswitch|\]| +to)"
+)
 _ALIAS_USE = re.compile(r"[ {(]([!#]\d+)\b")
 
 
@@ -71,6 +74,11 @@ class Dump:
     def module_name(self) -> str | None:
         found = re.match(r"; ModuleID = '(.*)'", self.snapshot.text)
         return found[1] if found else None
+
+    def lacks_its_exit(self) -> bool:
+        """Whether a loop stops short of a whole exit block. It has no closing line to tell by."""
+        exits = self.snapshot.text.partition("\n; Exit blocks\n")[2]
+        return not _TERMINATOR.match(exits.rstrip("\n").rpartition("\n")[2])
 
     def lacks_its_tables(self) -> bool:
         """Whether a module uses a `!N` or `#N` that it does not define: a sign that it was cut."""

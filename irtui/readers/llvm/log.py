@@ -113,7 +113,7 @@ class LlvmLog:
         if body == self._last_body[0] and not banner.glued:
             return self._last_body[1], ""
         dump, other = split_body(banner.glued + body, _is_one_function(banner.scope))
-        if is_last and (dump is None or dump.lacks_its_tables()) and not other.strip():
+        if is_last and _is_cut_off(body, dump, other):
             self._sink.warn(CUT_OFF)
             return None, ""
         if dump and _is_of_another_function(dump, banner):
@@ -310,6 +310,15 @@ def _is_of_another_function(dump: Dump, banner: Banner) -> bool:
     named = functions_in(banner.scope) if dump.form is Form.FUNCTIONS else []
     is_plain = all(name.isascii() and name.isidentifier() for name in named)
     return bool(named) and is_plain and dump.functions.keys().isdisjoint(named)
+
+
+def _is_cut_off(body: str, dump: Dump | None, other: str) -> bool:
+    stops_mid_line = not body.endswith("\n")  # half of a label passes for other output
+    if dump and dump.form is Form.LOOP:
+        return stops_mid_line or dump.lacks_its_exit()
+    if dump is None:
+        return stops_mid_line or not other.strip()
+    return dump.lacks_its_tables() and not other.strip()
 
 
 def _is_one_function(scope: str | None) -> bool:
