@@ -23,9 +23,8 @@ _MACHINE_START = "# Machine code for function "
 _MACHINE_END = re.compile(r"\n# End machine code for function .*\.\n")
 _FUNCTION_START = re.compile(r"(?:;(?! ModuleID).*\n)*(?:define|declare) ")
 _LOOP_START = re.compile(rf"; (?:Preheader|Loop|<label>):|{_LABEL}")
-_TERMINATOR = re.compile(
-    r"  (?:%\S+ = )?(?:(?:indirect)?br|(?:catch|cleanup)?ret|unreachable|resume|catchswitch|\]| +to)"
-)
+# The last line of a block. That of a switch is "]", and that of an invoke starts with "to".
+_TERMINATOR = re.compile(r" +(?:\w*br|\w*ret|unreachable|resume|\]|to|\S+ = catchswitch)\s")
 _ALIAS_USE = re.compile(r"[ {(]([!#]\d+)\b")
 
 
@@ -78,7 +77,7 @@ class Dump:
     def lacks_its_exit(self) -> bool:
         """Whether a loop stops short of a whole exit block. It has no closing line to tell by."""
         exits = self.snapshot.text.partition("\n; Exit blocks\n")[2]
-        return not _TERMINATOR.match(exits.rstrip("\n").rpartition("\n")[2])
+        return not _TERMINATOR.match(exits.rstrip("\n").rpartition("\n")[2] + "\n")
 
     def lacks_its_tables(self) -> bool:
         """Whether a module uses a `!N` or `#N` that it does not define: a sign that it was cut."""
