@@ -54,10 +54,8 @@ def command(a: str, b: str, everything: bool, is_json: bool) -> int:
         if is_json:
             write_json(_as_json(pairs if everything else partings))
         elif not partings and not (everything and pairs):
-            caveat = ", but large constants are not recorded, and may differ" * elides_constants(
-                right
-            )
-            say(f"{a} and {b} are alike{caveat}")
+            caveat = ", but large constants are not recorded, and may differ"
+            say(f"{a} and {b} are alike{caveat if elides_constants(right) else ''}")
         elif has_terminal():
             path, first = write_comparison(left, right, pairs, temporary_destination(resources))
             present(

@@ -37,11 +37,10 @@ def print_list(capture: Capture, everything: bool = False, is_json: bool = False
         write_json(map(as_json, rows))
     else:
         write_lines(_table(rows, _error_of))
-        hidden = capture.row_count() - len(rows)
-        hint = [f"{hidden:,} more rows are no-ops, groups or a library's: see --all."] * bool(
-            hidden
-        )
-        write_lines([[], *([(note, "dim")] for note in (*hint, *capture.notes()))])
+        notes = capture.notes()
+        if hidden := capture.row_count() - len(rows):
+            notes.insert(0, f"{hidden:,} more rows are no-ops, groups or a library's: see --all.")
+        write_lines([[], *([(note, "dim")] for note in notes)])
 
 
 def _print_remarks(capture: Capture, everything: bool, is_json: bool) -> None:

@@ -175,9 +175,8 @@ def _tell_regions_apart(shapes: list[Shape], prefix: str) -> list[Shape]:
     A name whose region is still open cannot be redefined, so what looks like that is a use of it.
     """
     current: dict[str, str] = {}
-    live: dict[
-        str, int
-    ] = {}  # in order of definition, with the indent at which each one's region ends
+    # In order of definition, with the indent at which each one's region ends.
+    live: dict[str, int] = {}
     result = []
     for index, (mask, names, defined) in enumerate(shapes):
         code = mask.lstrip(" ")

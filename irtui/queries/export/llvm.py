@@ -12,44 +12,41 @@ from irtui.readers.llvm.numbering import partners
 from irtui.store import Capture
 
 # Flags that are not the class name in lower case with hyphens.
-_FLAGS = dict(
-    pair.split("=")
-    for pair in [
-        "AggressiveInstCombine=aggressive-instcombine",
-        "AlignmentFromAssumptions=alignment-from-assumptions",
-        "AlwaysInliner=always-inline",
-        "ArgumentPromotion=argpromotion",
-        "CallSiteSplitting=callsite-splitting",
-        "ConstantMerge=constmerge",
-        "CorrelatedValuePropagation=correlated-propagation",
-        "DeadArgumentElimination=deadargelim",
-        "EliminateAvailableExternally=elim-avail-extern",
-        "Float2Int=float2int",
-        "GlobalDCE=globaldce",
-        "GlobalOpt=globalopt",
-        "IndVarSimplify=indvars",
-        "InferFunctionAttrs=inferattrs",
-        "InjectTLIMappings=inject-tli-mappings",
-        "Inliner=inline",
-        "InstCombine=instcombine<no-verify-fixpoint>",
-        "InstSimplify=instsimplify",
-        "LibCallsShrinkWrap=libcalls-shrinkwrap",
-        "LoopFullUnroll=loop-unroll-full",
-        "LoopIdiomRecognize=loop-idiom",
-        "LoopInstSimplify=loop-instsimplify",
-        "LoopLoadElimination=loop-load-elim",
-        "LoopSimplifyCFG=loop-simplifycfg",
-        "LowerExpectIntrinsic=lower-expect",
-        "MemCpyOpt=memcpyopt",
-        "MergedLoadStoreMotion=mldst-motion",
-        "PostOrderFunctionAttrs=function-attrs",
-        "Promote=mem2reg",
-        "ReversePostOrderFunctionAttrs=rpo-function-attrs",
-        "SimplifyCFG=simplifycfg",
-        "TailCallElim=tailcallelim",
-        "WarnMissedTransformations=transform-warning",
-    ]
-)
+_FLAGS = {
+    "AggressiveInstCombine": "aggressive-instcombine",
+    "AlignmentFromAssumptions": "alignment-from-assumptions",
+    "AlwaysInliner": "always-inline",
+    "ArgumentPromotion": "argpromotion",
+    "CallSiteSplitting": "callsite-splitting",
+    "ConstantMerge": "constmerge",
+    "CorrelatedValuePropagation": "correlated-propagation",
+    "DeadArgumentElimination": "deadargelim",
+    "EliminateAvailableExternally": "elim-avail-extern",
+    "Float2Int": "float2int",
+    "GlobalDCE": "globaldce",
+    "GlobalOpt": "globalopt",
+    "IndVarSimplify": "indvars",
+    "InferFunctionAttrs": "inferattrs",
+    "InjectTLIMappings": "inject-tli-mappings",
+    "Inliner": "inline",
+    "InstCombine": "instcombine<no-verify-fixpoint>",
+    "InstSimplify": "instsimplify",
+    "LibCallsShrinkWrap": "libcalls-shrinkwrap",
+    "LoopFullUnroll": "loop-unroll-full",
+    "LoopIdiomRecognize": "loop-idiom",
+    "LoopInstSimplify": "loop-instsimplify",
+    "LoopLoadElimination": "loop-load-elim",
+    "LoopSimplifyCFG": "loop-simplifycfg",
+    "LowerExpectIntrinsic": "lower-expect",
+    "MemCpyOpt": "memcpyopt",
+    "MergedLoadStoreMotion": "mldst-motion",
+    "PostOrderFunctionAttrs": "function-attrs",
+    "Promote": "mem2reg",
+    "ReversePostOrderFunctionAttrs": "rpo-function-attrs",
+    "SimplifyCFG": "simplifycfg",
+    "TailCallElim": "tailcallelim",
+    "WarnMissedTransformations": "transform-warning",
+}
 _TAKE_OPTIONS = (
     "SimplifyCFG",
     "EarlyCSE",
@@ -106,15 +103,9 @@ def module_before(capture: Capture, row: Row, before: Snapshot) -> tuple[str | N
 
 def _completed(module: str, later_modules: Iterable[Snapshot]) -> tuple[str, list[str]]:
     """Add the globals and declarations that passes made, from the next module that has them."""
-    defined = set(_DEFINED.findall(module))
-    missing = {
-        name
-        for name in re.findall(rf"@({IDENTIFIER})", _ALIAS_USE.sub("", module))
-        if name not in defined
-    }
-    missing = {
-        name for name in missing if not name.startswith("llvm.")
-    }  # opt declares these itself
+    used = set(re.findall(rf"@({IDENTIFIER})", _ALIAS_USE.sub("", module)))
+    # opt declares intrinsics itself.
+    missing = {n for n in used.difference(_DEFINED.findall(module)) if not n.startswith("llvm.")}
     for later in islice(later_modules, 1) if missing else ():
         for found in _DEFINED.finditer(later.text):
             if found[1] in missing and not found[0].startswith("define"):
