@@ -1,6 +1,12 @@
-"""Text from a compiler, a script or a capture must never act on the terminal that shows it."""
+"""The user's terminal: no text from a capture may act on it, and it may vanish at any moment."""
 
+import os
 import re
+import signal
+import sys
+from contextlib import suppress
+
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 # C0 and C1 controls but tab and newline, and the characters that break or reorder a line.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,6 +19,29 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\u240a").replace("\t", " ")
+
+
+def write_to_stderr(text: str) -> None:
+    """A message that nobody can read is dropped, and never changes how irtui ends."""
+    # Not through `sys.stderr`, which would keep the text, and fail on it again at exit.
+    with suppress(OSError):
+        os.write(2, text.encode(errors="replace"))
+
+
+def unwind_on_signals() -> None:
+    """End by an exception, so that temporary files are removed and the terminal is restored."""
+
+    def unwind(number: int, frame: object) -> None:
+        for other in ENDING_SIGNALS:
+            signal.signal(other, signal.SIG_IGN)  # a second one must not cut the clean-up short
+        if number == signal.SIGHUP:  # flushing to a terminal that has gone would fail
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        sys.exit(128 + number)
+
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, unwind)
 
 
 def _picture(found: re.Match[str]) -> str:

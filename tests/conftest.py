@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Irtui
 
+pytest.register_assert_rewrite("tests.recording.bystander")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

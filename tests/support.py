@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -66,7 +67,13 @@ def run(*command, cwd=None, env=None, input=None):
     )
 
 
-def wait_until(condition, seconds=120):
+def default_signals():
+    """A shell's `&` makes pytest ignore Ctrl-C, which its children would inherit."""
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
@@ -106,6 +113,7 @@ class Irtui:
     def start(self, *words, **options):
         command = [*COMMAND, *map(str, words)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"preexec_fn": default_signals} | options
         return subprocess.Popen(
             command, cwd=self.folder, env=ENVIRONMENT, text=True, **pipes, **options
         )

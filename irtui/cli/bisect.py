@@ -29,6 +29,7 @@ def command(target: Target, check: str, is_json: bool) -> int:
     from irtui.cli.view import present
     from irtui.queries.bisect import Bisection
     from irtui.queries.listing import as_json
+    from irtui.recording.job import Import
     from irtui.render.labels import row_line
     from irtui.store import Capture
 
@@ -36,7 +37,7 @@ def command(target: Target, check: str, is_json: bool) -> int:
 
         def make_job(options: Options) -> Job:
             job = target.resolve(resources, options)
-            if isinstance(job, Path) or job.is_import:
+            if isinstance(job, Path | Import):
                 raise IrtuiError(
                     "bisect needs a TARGET that it can run, and not a capture or a dump"
                 )

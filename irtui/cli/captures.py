@@ -14,7 +14,7 @@ from irtui.store import Capture, is_capture
 
 if TYPE_CHECKING:
     from irtui.recording.destination import Destination
-    from irtui.recording.job import Job, Options
+    from irtui.recording.job import Import, Options
 
 
 @contextmanager
@@ -32,9 +32,9 @@ def opened(word: str) -> Iterator[Capture]:
 
 def open_resolved(found: object, word: str, resources: ExitStack) -> Capture:
     if not isinstance(found, Path):
-        from irtui.recording.job import Job, Options
+        from irtui.recording.job import Import, Options
 
-        if not isinstance(found, Job):
+        if not isinstance(found, Import):
             raise IrtuiError(
                 f"{word} is one file of IR, and has no passes yet. Run some: irtui record {word}"
             )
@@ -59,10 +59,10 @@ def temporary_destination(resources: ExitStack) -> "Destination":
     return Destination(Path(folder, "capture.irtui"), is_chosen=True)
 
 
-def import_now(job: "Job", destination: "Destination", options: "Options") -> Path:
-    from irtui.recording.session import record
+def import_now(job: "Import", destination: "Destination", options: "Options") -> Path:
+    from irtui.recording.session import import_dumps
 
-    recorded = record(job, destination, options, Progress(speaks=False))
-    if recorded.path is None or recorded.outcome.status:
+    recorded = import_dumps(job, destination, options, Progress(speaks=False))
+    if recorded.path is None or recorded.exit.code:
         raise KeyboardInterrupt
     return recorded.path

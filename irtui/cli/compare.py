@@ -77,18 +77,17 @@ def _as_capture(file: IrFile, resources: ExitStack) -> Path:
     from irtui.readers.text import read_text
     from irtui.readers.timeline import input_step
     from irtui.recording.builder import CaptureBuilder
-    from irtui.recording.job import Job, Options, Outcome
+    from irtui.recording.job import Import, Options
 
-    def read(builder: CaptureBuilder) -> Outcome:
+    def read(builder: CaptureBuilder) -> None:
         text = read_text(file.path)
         if "\0" in text:
             raise IrtuiError(
                 f"{file.path.name} is binary. Compare it as text, or record both files first."
             )
         builder.add(input_step(Unit(file.path.name), Snapshot(file.ir, text)))
-        return Outcome(0, "imported", "")
 
-    return import_now(Job(file.path.name, "", read), temporary_destination(resources), Options())
+    return import_now(Import(file.path.name, "", read), temporary_destination(resources), Options())
 
 
 def _print_files(left: Any, right: Any) -> None:

@@ -9,8 +9,9 @@ from importlib import import_module
 import click
 from click.shell_completion import CompletionItem
 
+from irtui.cli.output import discard_stdout, say
 from irtui.errors import IrtuiError
-from irtui.terminal import printable
+from irtui.terminal import unwind_on_signals
 
 _COMMANDS = (
     "record",
@@ -95,28 +96,35 @@ def main() -> None:
     # Diffing makes millions of small tuples and no cycles. Collecting at the default rate doubles
     # its time.
     gc.set_threshold(200_000, 50, 50)
+    _stand_in_for_closed_streams()
+    unwind_on_signals()
+    status = _ERROR_STATUS
     try:
-        status = irtui.main(prog_name="irtui", standalone_mode=False)
+        status = irtui.main(prog_name="irtui", standalone_mode=False) or 0
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        status = _ERROR_STATUS
-    except (IrtuiError, click.ClickException) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        hint = " See irtui --help." * isinstance(error, click.UsageError)
-        click.echo(f"irtui: {printable(message)}{hint}", err=True)
-        status = _ERROR_STATUS
+    except click.UsageError as error:
+        say(f"{error.format_message()} See irtui --help.")
+    except click.ClickException as error:
+        say(error.format_message())
+    except IrtuiError as error:
+        say(str(error))
     except (KeyboardInterrupt, click.Abort):
         status = 128 + signal.SIGINT
     except MemoryError:
-        click.echo("irtui: there is not enough memory for IR of this size", err=True)
-        status = _ERROR_STATUS
+        say("there is not enough memory for IR of this size")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would complain
+        discard_stdout()
         status = 128 + signal.SIGPIPE
     except OSError as error:
-        click.echo(
-            printable(f"irtui: {error.filename or 'error'}: {error.strerror or error}"), err=True
-        )
+        say(f"{error.filename or 'error'}: {error.strerror or error}")
         status = _ERROR_STATUS
-    sys.exit(status or 0)
+    sys.exit(status)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """A file of irtui's must not take their numbers. A target still finds them closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from irtui.terminal import one_line, printable
+from irtui.terminal import one_line, printable, write_to_stderr
 
 if TYPE_CHECKING:
     from rich.color import ColorSystem
@@ -30,7 +30,12 @@ def colours() -> "tuple[Palette, ColorSystem] | None":
 
 
 def say(message: str) -> None:
-    print(f"irtui: {printable(message)}", file=sys.stderr)
+    write_to_stderr(f"irtui: {printable(message)}\n")
+
+
+def discard_stdout() -> None:
+    """Once a write has failed, flushing at exit would fail too, and change the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write(text: str) -> None:

@@ -11,8 +11,7 @@ from irtui.cli.target import Target, TargetCommand
 from irtui.errors import IrtuiError
 
 if TYPE_CHECKING:
-    from irtui.recording.job import Job
-    from irtui.recording.session import Recorded
+    from irtui.recording.job import Job, Recorded
 
 
 @click.command("record", cls=TargetCommand)
@@ -26,7 +25,7 @@ def command(target: Target) -> int:
         if isinstance(found, Path):
             save_copy(found, target)
             return 0
-        return record_and_report(found, target).outcome.status
+        return record_and_report(found, target).exit.status
 
 
 def record_and_report(job: Job, target: Target) -> Recorded:
@@ -35,11 +34,11 @@ def record_and_report(job: Job, target: Target) -> Recorded:
     from irtui.render.labels import plural
 
     recorded = record(job, target.destination(job), target.options, Progress())
-    if recorded.path is None:
-        say(f"nothing was compiled: {recorded.outcome.why_empty}")
-    else:
-        ending = f" ({recorded.outcome.ending})" if recorded.outcome.status else ""
+    if recorded.path:
+        ending = f" ({recorded.exit.ending})" if recorded.exit.code else ""
         say(f"saved {plural(recorded.passes, 'pass')} to {recorded.path}{ending}")
+    elif recorded.why_empty:
+        say(f"nothing was compiled: {recorded.why_empty}")
     return recorded
 
 

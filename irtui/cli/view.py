@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from irtui.cli.output import has_terminal, say
+from irtui.cli.output import discard_stdout, has_terminal, say
 from irtui.cli.record import record_and_report, save_copy
 from irtui.cli.target import Target, TargetCommand
 from irtui.errors import IrtuiError
 
 if TYPE_CHECKING:
-    from irtui.recording.job import Job
+    from irtui.recording.job import Import, Job
     from irtui.store import Capture
 
 
@@ -24,27 +24,40 @@ if TYPE_CHECKING:
 def command(target: Target) -> int:
     """Record a TARGET if it must run, and open the viewer."""
     from irtui.cli.captures import report_state
+    from irtui.recording.job import Import
     from irtui.store import Capture
 
     with ExitStack() as resources:
-        found, status = target.resolve(resources), 0
-        name, was_recorded = target.words[0], False
+        found = target.resolve(resources)
         if isinstance(found, Path):
             if target.output:
                 save_copy(found, target)
-        elif found.is_import and (has_terminal() or not target.output):
+        elif isinstance(found, Import) and (has_terminal() or not target.output):
             found = _import(found, target, resources)
         else:
-            recorded = record_and_report(found, target)
-            if recorded.path is None:
-                return recorded.outcome.status
-            found, name, status = recorded.path, str(recorded.path), recorded.outcome.status
-            was_recorded = True
-        capture = resources.enter_context(Capture(found, name))
-        if not has_terminal() and not was_recorded:
+            return _record_and_present(found, target)
+        capture = resources.enter_context(Capture(found, target.words[0]))
+        if not has_terminal():
             report_state(capture)
         present(capture)
-        return status
+        return 0
+
+
+def _record_and_present(job: Job, target: Target) -> int:
+    """Whatever becomes of the viewer, irtui ends with the target's own status."""
+    from irtui.store import Capture
+
+    recorded = record_and_report(job, target)
+    if recorded.path and not recorded.was_told_to_end:
+        try:
+            with Capture(recorded.path) as capture:
+                present(capture)
+            sys.stdout.flush()
+        except IrtuiError as error:
+            say(str(error))
+        except OSError:  # nothing reads stdout any more
+            discard_stdout()
+    return recorded.exit.status
 
 
 def present(
@@ -65,7 +78,7 @@ def present(
         print_list(capture)
 
 
-def _import(job: Job, target: Target, resources: ExitStack) -> Path:
+def _import(job: Import, target: Target, resources: ExitStack) -> Path:
     """Looking at dumps leaves no file behind, unless one was asked for."""
     from irtui.cli.captures import temporary_destination
     from irtui.recording.background import BackgroundImport

@@ -1,21 +1,26 @@
-"""LLVM, through llvmlite. LLVM prints to stderr, so that goes to a file during each call."""
+"""LLVM, through llvmlite. Each call that runs passes is rehearsed first, with printing on."""
 
 from __future__ import annotations
 
-import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from . import spool
 from .llvm_flags import CHANGES, EVERY_PASS, LOOP_INPUTS, REMARKS
-from .native_stderr import native_stderr_to
-from .patching import wrap
+from .llvm_hooks import hook, unhooked
+from .llvm_legacy import Twins
+from .logs import call_logged
+from .rehearsal import Step, native
+
+# LLVM prints the whole module around each module pass, and at the start does so a byte at a time.
+# With more elements than this in its globals, it is told to print only the functions that change.
+_MOST_ELEMENTS = 250_000
+_ORC = "llvmlite's ORC JIT runs constructors as it links, so its machine passes are not recorded."
 
 
 class Owner(threading.local):
@@ -47,114 +52,107 @@ def unrecorded() -> Iterator[None]:
 
 
 class _Probe:
+    """Its public methods stand in for llvmlite's C functions, and run under llvmlite's lock."""
+
     def __init__(self, binding: ModuleType) -> None:
         self._binding = binding
-        self._is_printing = False
+        self._lib = binding.ffi.lib
         # Up to llvmlite 0.44 there is a legacy pass manager, which ignores -print-changed.
-        self.is_legacy = hasattr(binding, "passmanagers")
+        self._twins = Twins(binding) if hasattr(binding, "passmanagers") else None
 
-    def run(self, real: Callable[..., Any], manager: Any, ir: Any, *rest: Any, **named: Any) -> Any:
-        module = ir if isinstance(ir, self._binding.ModuleRef) else ir.module
-        if module is not ir and ir.is_declaration:
-            return real(manager, ir, *rest, **named)
-        if not real.__module__.endswith("newpassmanagers"):
-            return self._call([module], partial(real, manager, ir, *rest, **named), ir)
-        builder = self._unused(*rest, **named)
-        return self._call([module], partial(real, manager, ir, builder), ir, builder)
+    def run(self, real: Any, manager: Any, ir: Any, builder: Any) -> Any:
+        if spool.settings.get("llvm_limit") is not None:
+            # A builder that is used again would count each pass once more, and may crash.
+            builder = type(builder)(builder._tm, builder._pto)
+        call = partial(real, manager, ir, builder)
+        return self._on_ir(ir, call, lambda: [native(real, manager, ir, builder)], builder)
 
-    def emit(self, real: Callable[..., Any], machine: Any, module: Any) -> Any:
-        return self._call([module], partial(real, machine, module))
+    def run_legacy(self, run: str, real: Any, manager: Any, ir: Any, *remarks: Any) -> Any:
+        """`run` names the variant of the function that writes no file of remarks."""
 
-    def jit(self, real: Callable[..., Any], engine: Any, *args: Any, **kwargs: Any) -> Any:
+        def steps() -> list[Step]:
+            assert self._twins
+            return [native(unhooked(self._lib, run), self._twins.of(manager), ir)]
+
+        return self._on_ir(ir, partial(real, manager, ir, *remarks), steps)
+
+    def emit(self, real: Any, *args: Any) -> Any:
+        return self._logged([args[1]], partial(real, *args), lambda: [native(real, *args)])
+
+    def jit(self, real: Any, engine: Any, *args: Any) -> Any:
         """An engine generates code for all its new modules, when it first needs any."""
         done = engine.__dict__.setdefault("_irtui_compiled", set())
         modules = [module for module in engine._modules if id(module) not in done]
-        if not modules:
-            return real(engine, *args, **kwargs)
-        result = self._call(modules, partial(real, engine, *args, **kwargs))
-        if real.__name__ == "finalize_object" or (result and len(modules) == 1):
+        is_lookup = bool(args)
+        finalize = unhooked(self._lib, "LLVMPY_FinalizeObject")
+
+        def steps() -> list[Step]:
+            # The copy must run none of the script's code: neither cache hooks nor constructors.
+            no_cache = native(unhooked(self._lib, "LLVMPY_SetObjectCache"), engine, None)
+            return [no_cache, native(real if is_lookup else finalize, engine, *args)]
+
+        result = self._logged(modules, partial(real, engine, *args), steps)
+        if real is finalize or (is_lookup and result and len(modules) == 1):
             done.update(map(id, modules))
         return result
 
-    def forget(self, real: Callable[..., Any], engine: Any, module: Any) -> Any:
+    def forget(self, real: Any, engine: Any, module: Any, *rest: Any) -> Any:
         engine.__dict__.get("_irtui_compiled", set()).discard(id(module))
-        return real(engine, module)
+        return real(engine, module, *rest)
 
-    def _unused(self, pb: Any) -> Any:
-        """Each run leaves callbacks in its builder that point into a dead stack frame.
+    def link(self, real: Any, *args: Any) -> Any:
+        spool.emit("note", text=_ORC)
+        return real(*args)
 
-        With printing on they are called again by the next run, and crash it.
-        """
-        if pb.__dict__.get("_irtui_used"):
-            timer, pb = getattr(pb, "_time_passes_handler", None), type(pb)(pb._tm, pb._pto)
-            if timer:
-                self._binding.ffi.lib.LLVMPY_EnableTimePasses(pb, timer)
-        pb._irtui_used = True
-        return pb
+    def _on_ir(
+        self, ir: Any, call: Callable[[], Any], steps: Callable[[], list[Step]], builder: Any = None
+    ) -> Any:
+        if isinstance(ir, self._binding.ModuleRef):
+            return self._logged([ir], call, steps, ir, builder)
+        return call() if ir.is_declaration else self._logged([ir.module], call, steps, ir, builder)
 
-    def _call(
-        self, modules: list[Any], call: Callable[[], Any], result: Any = None, builder: Any = None
+    def _logged(
+        self,
+        modules: list[Any],
+        call: Callable[[], Any],
+        steps: Callable[[], list[Step]],
+        result: Any = None,
+        builder: Any = None,
     ) -> Any:
         """For a pipeline: `result` is what it works on, and `builder` its builder."""
-        with ExitStack() as stack:
-            path = None
-            with spool.guard("an LLVM run was not recorded"):
-                # llvmlite's lock keeps other threads out of LLVM, and so out of the log.
-                stack.enter_context(self._binding.ffi.lib._lock)
-                unit = self._unit(modules) if spool.is_recording() and owner.is_recorded else None
-                if unit:
-                    path = spool.new_path(".log")
-                    open(path, "x").close()
-                    owner.dumps += 1
-                    spool.emit("log", path=path, **unit)
-                    stack.callback(self._end_log, path, result)
-                if unit and path and spool.settings.get("time") and not self._is_printing:
-                    self._print_in_a_fork(path, call)
-                    call = partial(
-                        self._timed,
-                        path,
-                        call,
-                        builder,
-                        "code generation" if result is None else "LLVM",
-                    )
-                elif path:
-                    stack.enter_context(native_stderr_to(path))
-                    self.start_printing()
-                elif self._is_printing:  # LLVM has no switch that turns printing off again
-                    stack.enter_context(native_stderr_to(os.devnull))
+        unit, first, only_functions = None, None, []
+        with spool.guard("an LLVM run was not recorded"):
+            if modules and owner.is_recorded and spool.wait_for_room():
+                if result is not None and _has_large_globals(modules[0]):
+                    only_functions = [f.name for f in modules[0].functions if not f.is_declaration]
+                    first = str(modules[0])
+                unit = self._unit(modules)
+        if unit is None:
             return call()
+        owner.dumps += 1
+        if spool.settings.get("time"):
+            stage = "code generation" if result is None else "LLVM"
+            call = partial(self._timed, unit["unit"], call, builder, stage)
+        return call_logged(
+            call,
+            lambda: [*self._start_printing(only_functions), *steps()],
+            unit,
+            "llvm",
+            lambda: None if result is None else str(result),
+            first,
+        )
 
-    def start_printing(self) -> None:
-        if not self._is_printing:
-            self._is_printing = True
-            flags = [*(EVERY_PASS if self.is_legacy else CHANGES), *REMARKS]
-            if spool.settings.get("deep") is not None and not self.is_legacy:
-                flags.append(LOOP_INPUTS)
-            if spool.settings.get("llvm_limit") is not None:
-                flags.append(f"-opt-bisect-limit={spool.settings['llvm_limit']}")
-            for flag in flags:
-                self._binding.set_option("irtui", flag)
+    def _start_printing(self, only_functions: list[str]) -> list[Step]:
+        flags = [*(EVERY_PASS if self._twins else CHANGES), *REMARKS]
+        if spool.settings.get("deep") is not None and not self._twins:
+            flags.append(LOOP_INPUTS)
+        if only_functions:
+            flags = [flag + "=quiet" if flag == "-print-changed" else flag for flag in flags]
+            flags.append("-filter-print-funcs=" + ",".join(only_functions))
+        set_option = unhooked(self._lib, "LLVMPY_SetCommandLine")
+        return [native(set_option, b"irtui", flag.encode()) for flag in flags]
 
-    def _end_log(self, path: str, result: Any) -> None:
-        with spool.guard("the end of an LLVM run was not recorded"):
-            final = None if result is None else str(result)
-            spool.emit("log-end", path=path, ir="llvm", final=final, error=None)
-
-    def _print_in_a_fork(self, path: str, call: Callable[[], Any]) -> None:
-        """Printing inflates times and cannot be undone, so a copy of the process does it."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about threads, which the copy will not need
-            child = os.fork()
-        if child == 0:
-            try:
-                os.dup2(os.open(path, os.O_WRONLY), 2)
-                self.start_printing()
-                call()
-            finally:
-                os._exit(0)
-        os.waitpid(child, 0)
-
-    def _timed(self, path: str, call: Callable[[], Any], builder: Any, stage: str) -> Any:
+    def _timed(self, unit: str, call: Callable[[], Any], builder: Any, stage: str) -> Any:
         can_report = not getattr(builder, "_time_passes_handler", True)
         if can_report:
             self._binding.set_option("irtui", "-time-passes-per-run")
@@ -165,7 +163,7 @@ class _Probe:
         report = builder.finish_pass_timing() if can_report else None
         if can_report:
             builder._time_passes_handler = None
-        spool.emit("log-times", path=path, stage=stage, seconds=seconds, report=report)
+        spool.emit("log-times", unit=unit, stage=stage, seconds=seconds, report=report)
         return result
 
     def _unit(self, modules: list[Any]) -> dict[str, Any] | None:
@@ -182,20 +180,35 @@ class _Probe:
         return unit
 
 
+def _has_large_globals(module: Any) -> bool:
+    kinds = (getattr(value, "global_value_type", None) for value in module.global_variables)
+    return sum(_elements(kind) for kind in kinds if kind is not None) > _MOST_ELEMENTS
+
+
+def _elements(kind: Any) -> int:
+    if kind.is_array:
+        count: int = kind.element_count
+        return count * _elements(next(iter(kind.elements)))
+    return sum(map(_elements, kind.elements)) if kind.is_struct else 1
+
+
 def install(binding: ModuleType) -> None:
-    probe = _Probe(binding)
-    patch = partial(wrap, always=True)  # LLVM goes on printing after a recording
-    # Generating code prints too, so all of it must be wrapped before any printing is turned on.
-    engine, machine = binding.ExecutionEngine, binding.TargetMachine
-    for name in ("finalize_object", "get_function_address", "get_global_value_address"):
-        patch(engine, name, probe.jit)
-    patch(engine, "run_static_constructors", probe.jit)
-    patch(engine, "remove_module", probe.forget)
-    patch(machine, "emit_object", probe.emit)
-    patch(machine, "emit_assembly", probe.emit)
-    for name in ("newpassmanagers", "passmanagers"):
-        for member in vars(getattr(binding, name, object)).values():
-            if isinstance(member, type) and "run" in vars(member):
-                patch(member, "run", probe.run)
-    if probe.is_legacy and spool.is_recording():
-        probe.start_printing()  # it decides what to print as each pass is added
+    probe, lib = _Probe(binding), binding.ffi.lib
+    hooks: dict[str, Callable[..., Any]] = {
+        "RunNewModulePassManager": probe.run,
+        "RunNewFunctionPassManager": probe.run,
+        "TargetMachineEmitToMemory": probe.emit,
+        "FinalizeObject": probe.jit,
+        "GetFunctionAddress": probe.jit,
+        "GetGlobalValueAddress": probe.jit,
+        "RunStaticConstructors": probe.jit,
+        "RemoveModule": probe.forget,
+        "LLJIT_Link": probe.link,
+    }
+    for name in ("RunPassManager", "RunFunctionPassManager"):
+        hooks[name] = hooks[f"{name}WithRemarks"] = partial(probe.run_legacy, f"LLVMPY_{name}")
+    for name, stand_in in hooks.items():
+        if hasattr(lib, f"LLVMPY_{name}"):
+            hook(lib, f"LLVMPY_{name}", stand_in)
+    if spool.settings.get("llvm_limit") is not None:
+        binding.set_option("irtui", f"-opt-bisect-limit={spool.settings['llvm_limit']}")

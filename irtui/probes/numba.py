@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import sys
 import time
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from . import llvm, spool
+from . import llvm, numba_constants, sources, spool
 from .imports import after_import
 from .patching import wrap
 
@@ -40,7 +39,8 @@ def _run_pass(real: Callable[..., Any], manager: Any, index: int, pass_: Any, st
         function = state.func_id
         name, internal = function.func_qualname, _is_numbas(function.modname)
         owner.unit, owner.name, owner.is_internal = None, name, lambda module: True
-        if spool.is_wanted(name):
+        if spool.is_wanted(name) and spool.wait_for_room():
+            sources.report(function.filename)
             key = _unit_for(function.unique_name, index, saved.get("unit"))
             before = _snapshot(state)
             spool.emit(
@@ -77,7 +77,7 @@ def _unit_for(function: str, index: int, enclosing: str | None) -> str:
     return _units[function]
 
 
-def _in_library(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _in_library(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     owner = llvm.owner
     if "is_internal" in vars(owner):
         return real(*args, **kwargs)
@@ -89,13 +89,12 @@ def _in_library(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 
 def _assemble(real: Callable[..., Any], library: Any) -> None:
-    module = library._final_module
-    unit = llvm.unit_of(module)
-    assembly = None
-    if unit and not unit["internal"]:
-        # From a copy, since generating code rewrites the module.
-        with spool.guard("a Numba function lacks its assembly"), llvm.unrecorded():
-            assembly = library._codegen._tm.emit_assembly(module.clone())
+    unit = assembly = None
+    with spool.guard("a Numba function lacks its assembly"):
+        unit = llvm.unit_of(library._final_module)
+        if unit and not unit["internal"]:
+            with llvm.unrecorded():  # from a copy, since generating code rewrites the module
+                assembly = library._codegen._tm.emit_assembly(library._final_module.clone())
     real(library)
     if unit and assembly:
         spool.emit("lowered", unit=unit["unit"], ir="asm", text=assembly)
@@ -104,9 +103,7 @@ def _assemble(real: Callable[..., Any], library: Any) -> None:
 def _snapshot(state: Any) -> dict[str, Any]:
     if state.func_ir is None:
         return {"ir": "text", "text": (state.bc.dump() if state.bc else "") + "\n"}
-    text = io.StringIO()
-    state.func_ir.dump(file=text)
-    return {"ir": "numba", "text": text.getvalue()}
+    return {"ir": "numba", "text": numba_constants.dump(state.func_ir)}
 
 
 def _is_numbas(module: str | None) -> bool:

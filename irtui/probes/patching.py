@@ -13,15 +13,35 @@ FOLDER = os.path.dirname(__file__)
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any], *, always: bool = False) -> None:
-    """Make `owner.name(...)` call `wrapper(original, ...)`: while recording, or `always`."""
+    """Make `owner.name(...)` call `wrapper(original, ...)`: while recording, or `always`.
+
+    The wrapper gets by position each argument that can be given so, whatever the caller wrote.
+    A call that does not fit the wrapper goes straight to the original.
+    """
+    import inspect  # not at the top: it is slow, and most processes import no compiler
+
     original = getattr(owner, name)
+    wrapper_takes = inspect.signature(wrapper)
+    try:
+        original_takes = inspect.signature(original)
+    except ValueError:  # native code
+        original_takes = inspect.signature(lambda *args, **kwargs: None)
+
+    def bind(args: Any, kwargs: Any) -> Callable[[], Any]:
+        if always or spool.is_recording():
+            try:
+                given = original_takes.bind(*args, **kwargs)
+                wrapper_takes.bind(original, *given.args, **given.kwargs)
+            except TypeError:
+                pass
+            else:
+                return functools.partial(wrapper, original, *given.args, **given.kwargs)
+        return functools.partial(original, *args, **kwargs)
 
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
         try:
-            if always or spool.is_recording():
-                return wrapper(original, *args, **kwargs)
-            return original(*args, **kwargs)
+            return bind(args, kwargs)()
         except BaseException as error:
             hide_probes_from(error)
             raise

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import spool
 from .patching import wrap
-from .xla import dump_through_flags
+from .xla_flags import dump_through_flags
 
 
 def install(tensorflow: ModuleType) -> None:

@@ -4,35 +4,52 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 from typing import Any
 
-from . import spool
-from .native_stderr import native_stderr_to
+from . import sources, spool
+from .logs import call_logged
 from .patching import wrap
+from .rehearsal import Step
 
 _TEXT_STAGES = {"llir": "llvm", "ptx": "ptx", "amdgcn": "asm"}
-_one_log_at_a_time = threading.RLock()
+
+
+class _Thread(threading.local):
+    unit: dict[str, Any] | None = None  # of the stage that is running
+
+
+_thread = _Thread()
 
 
 def install(compiler: ModuleType) -> None:
     wrap(compiler, "make_backend", _make_backend)
-    wrap(compiler, "get_cache_manager", _empty_cache)
+    wrap(compiler.ir.pass_manager, "run", _run_passes)
+    wrap(compiler, "get_cache_manager", _without_hits)
 
 
-def _empty_cache(real: Callable[..., Any], key: str) -> Any:
-    """A hit runs no pass. An absolute path as the key puts the entry outside the user's cache."""
+def _without_hits(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A hit runs no pass, so it is hidden. The entry that it found is left as it was."""
+    cache = real(*args, **kwargs)
+    entry: dict[str, str] = {}  # the path of each file, by its name
+
+    def get_group(look_up: Callable[..., Any], name: str) -> None:
+        entry.update(look_up(name) or {})
+
+    def put(write: Callable[..., Any], data: Any, name: str, *rest: Any) -> Any:
+        return entry.get(name) or write(data, name, *rest)
+
     with spool.guard("kernels from Triton's cache are missing"):
-        return sys.modules["triton.runtime.cache"].FileCacheManager(spool.new_path())
-    return real(key)
+        wrap(cache, "put", put)
+        wrap(cache, "put_group", lambda write, name, files: entry or write(name, files))
+        wrap(cache, "get_group", get_group)
+    return cache
 
 
-def _make_backend(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _make_backend(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     backend = real(*args, **kwargs)
     with spool.guard("a Triton kernel was not recorded"):
         wrap(backend, "add_stages", _add_stages)
@@ -40,7 +57,7 @@ def _make_backend(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 
 def _add_stages(
-    real: Callable[..., Any], stages: dict[str, Any], *args: Any, **kwargs: Any
+    real: Callable[..., Any], stages: dict[str, Any], /, *args: Any, **kwargs: Any
 ) -> None:
     real(stages, *args, **kwargs)
     unit = {"unit": spool.new_key(), "name": "", "parent": None, "internal": False}
@@ -51,36 +68,35 @@ def _add_stages(
 def _run_stage(
     unit: dict[str, Any], name: str, stage: Callable[..., Any], source: Any, metadata: Any
 ) -> Any:
-    with ExitStack() as stack:
-        with spool.guard("a Triton stage was not recorded"):
-            if not isinstance(source, (str, bytes)):
-                kernel = re.search(r"func (?:public )?@(\w+)", str(source))
-                unit["name"] = unit["name"] or (kernel[1] if kernel else "kernel")
-                if spool.is_wanted(unit["name"]):
-                    stack.enter_context(_logging_passes(unit, source))
+    with spool.guard("a Triton stage was not recorded"):
+        if not unit["name"]:
+            kernel = re.search(r"func (?:public )?@(\w+)", str(source))
+            unit["name"] = kernel[1] if kernel else "kernel"
+            sources.report()
+        _thread.unit = unit if spool.is_wanted(unit["name"]) else None
+    try:
         result = stage(source, metadata)
+    finally:
+        _thread.unit = None
     if name in _TEXT_STAGES and spool.is_wanted(unit["name"]):
         spool.emit("lowered", unit=unit["unit"], ir=_TEXT_STAGES[name], text=str(result))
     return result
 
 
-@contextmanager
-def _logging_passes(unit: dict[str, Any], module: Any) -> Iterator[None]:
-    path, error = spool.new_path(".log"), None
-    with _one_log_at_a_time, native_stderr_to(path):
-        saved = dict.fromkeys(("MLIR_ENABLE_DUMP", "MLIR_DUMP_PATH"))
-        for variable in saved:
-            saved[variable] = os.environ.pop(variable, None)
-        os.environ["MLIR_ENABLE_DUMP"] = "1"
-        spool.emit("log", path=path, **unit)
-        try:
-            yield
-        except BaseException as raised:
-            error = spool.describe(raised)
-            raise
-        finally:
-            del os.environ["MLIR_ENABLE_DUMP"]
-            os.environ.update({key: value for key, value in saved.items() if value is not None})
-            # Triton prints only before passes. They edit in place, so this is the last after.
-            final = None if error else str(module)
-            spool.emit("log-end", path=path, ir="mlir", final=final, error=error)
+def _run_passes(real: Callable[..., Any], manager: Any, module: Any, /, *args: Any) -> Any:
+    call = partial(real, manager, module, *args)
+    if _thread.unit is None or not spool.wait_for_room():
+        return call()
+
+    def steps() -> list[Step]:
+        if os.environ.get("MLIR_ENABLE_DUMP") == "1" and not os.environ.get("MLIR_DUMP_PATH"):
+            return [call]  # the script has asked for the same dumps, and gets them too
+        return [
+            partial(os.putenv, "MLIR_ENABLE_DUMP", "1"),
+            partial(os.unsetenv, "MLIR_DUMP_PATH"),
+            manager.enable_debug,
+            call,
+        ]
+
+    # Triton prints only before passes. They edit in place, so the module is the last one's after.
+    return call_logged(call, steps, _thread.unit, "mlir", partial(str, module))

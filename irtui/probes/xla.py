@@ -12,14 +12,15 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from . import spool
+from . import sources, spool, xla_executables
 from .imports import after_import
 from .patching import FOLDER, wrap
+from .xla_flags import dump_through_flags
 
 _DUMP_OPTIONS = {
     "xla_dump_hlo_pass_re": ".+",  # ".*" would skip the passes that claim to change nothing
@@ -31,7 +32,15 @@ _DUMP_OPTIONS = {
 }
 # Not every version has these.
 _OPTIONAL = {"xla_dump_emitter_re": "llvm", "xla_dump_large_constants": False}
-_TAKEN_OVER = "The script's own XLA dumps went to the capture instead."
+# With any of these set, XLA writes dumps: to the folder, or else to stdout.
+_ASKS_FOR_DUMPS = (
+    "xla_dump_to",
+    "xla_dump_hlo_pass_re",
+    "xla_dump_hlo_as_text",
+    "xla_dump_hlo_as_proto",
+    "xla_dump_hlo_as_dot",
+    "xla_dump_hlo_as_html",
+)
 _UNKNOWN_OPTION = "No such compile option"
 # Constants with more elements than this are left out of the StableHLO.
 _LARGE_CONSTANT = 64
@@ -43,6 +52,16 @@ class _Origin(NamedTuple):
     module: Any  # held, so that its id is not reused
     jaxpr: str
     internal: bool
+
+
+class Program(NamedTuple):
+    """What XLA is about to compile."""
+
+    name: str
+    stages: list[tuple[str, str]]  # the IR and text of each form that it had before HLO
+    internal: bool
+    backend: Any
+    bytecode: Callable[[], bytes]
 
 
 class _Thread(threading.local):
@@ -72,23 +91,6 @@ def install(compiler: ModuleType) -> None:
     after_import("jax._src.export._export", _watch_exports)
 
 
-def dump_through_flags() -> None:
-    """For a front end with no function to wrap. It works unless the script replaces XLA_FLAGS."""
-    flags = os.environ.get("XLA_FLAGS", "")
-    if flags and not flags.lstrip().startswith("-"):
-        spool.emit("note", text="XLA_FLAGS names a file, so irtui could not ask XLA for dumps.")
-        return
-    if spool.process_prefix() in flags:
-        return
-    if "--xla_dump_to" in flags and spool.settings["folder"] not in flags:
-        spool.emit("warning", text=_TAKEN_OVER)
-    folder = spool.new_path()
-    os.mkdir(folder)
-    spool.emit("xla-flags", folder=folder)
-    ours = f'--xla_dump_to="{folder}" --xla_dump_hlo_pass_re=.+ --xla_dump_hlo_as_text'
-    os.environ["XLA_FLAGS"] = f"{flags} {ours}"
-
-
 def _watch_lowering(mlir: ModuleType) -> None:
     with spool.guard("there are no jaxprs, and jax's own modules are listed with yours"):
         # Otherwise jax would take the probe for user code, and put it in the module's locations.
@@ -101,7 +103,7 @@ def _watch_exports(export: ModuleType) -> None:
         wrap(export, "_export_lowered", _export)
 
 
-def _export(real: Callable[..., Any], lowered: Any, *args: Any, **kwargs: Any) -> Any:
+def _export(real: Callable[..., Any], lowered: Any, /, *args: Any, **kwargs: Any) -> Any:
     """An export stops at StableHLO. Its HLO passes run only if it is called."""
     with spool.guard("an exported function was not recorded"):
         module = lowered.compiler_ir()
@@ -110,7 +112,7 @@ def _export(real: Callable[..., Any], lowered: Any, *args: Any, **kwargs: Any) -
     return real(lowered, *args, **kwargs)
 
 
-def _lower(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _lower(lower: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     result = lower(*args, **kwargs)
     with spool.guard("a module lacks its jaxpr"):
         jaxpr = kwargs["jaxpr"] if "jaxpr" in kwargs else args[1]
@@ -120,91 +122,143 @@ def _lower(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         # An eager scan is jax's own too, but its body is the user's.
         outer = getattr(jaxpr, "jaxpr", jaxpr)
         parts = itertools.chain([outer], sys.modules["jax._src.core"].subjaxprs(outer))
-        internal = not any(map(_is_users, parts))
+        files = list(filter(None, map(_users_file, parts)))
+        internal = not files
+        sources.report(*files)
         _origins[id(result.module)] = _Origin(result.module, str(jaxpr), internal)
         if len(_origins) > _REMEMBERED:
             _origins.popitem(last=False)
     return result
 
 
-def _is_users(jaxpr: Any) -> bool:
+def _users_file(jaxpr: Any) -> str | None:
+    """The file of the function that was traced, unless that is one of jax's own."""
     place = ((jaxpr.debug_info and jaxpr.debug_info.func_src_info) or "").partition(" at ")[2]
     library = os.path.dirname(sys.modules["jax"].__file__ or "") + os.sep
-    return bool(place) and not place.startswith(library)
+    return place.rpartition(":")[0] if place and not place.startswith(library) else None
 
 
-def _compile(real: Callable[..., Any], backend: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
-    run = partial(real, backend, module, *args, **kwargs)
-    dumping = None
+def _compile(
+    real: Callable[..., Any], backend: Any, module: Any, /, *args: Any, **kwargs: Any
+) -> Any:
+    def run() -> Any:
+        was_compiling, _thread.is_compiling = _thread.is_compiling, True
+        try:
+            with spool.in_native_code():
+                return real(backend, module, *args, **kwargs)
+        finally:
+            _thread.is_compiling = was_compiling
+
+    dump, needs_plain = None, False
     with spool.guard("an XLA module was not recorded"):
+        xla_executables.release_unused()
         name = _name_of(module)
         options = next(a for a in (*args, *kwargs.values()) if hasattr(a, "env_option_overrides"))
         if spool.is_wanted(name) and not _thread.is_compiling:
             stages, internal = _stages_of(module)
-            folder = announce(name, stages, internal, backend, options, partial(_bytecode, module))
-            dumping = partial(compile_with_dumps, run, options, folder)
-    was_compiling, _thread.is_compiling = _thread.is_compiling, True
+            may_be_saved = not internal and "jax.experimental.serialize_executable" in sys.modules
+            is_bisecting = (
+                spool.settings.get("xla_disabled") or spool.settings.get("xla_level") == 0
+            )
+            needs_plain = (may_be_saved or _asks_for_dumps(options)) and not is_bisecting
+            program = Program(name, stages, internal, backend, partial(_bytecode, module))
+            dump = partial(compile_with_dumps, run, options, program)
+    if dump is None:
+        return run()
+    if needs_plain:
+        return _compile_twice(run, dump)
+    executable = dump()
+    with spool.guard("a saved executable may hold irtui's dump options"):
+        xla_executables.remember(executable, run)
+    return executable
+
+
+def _compile_twice(run: Callable[[], Any], dump: Callable[[], Any]) -> Any:
+    """The script gets a compile that is exactly its own, and the capture gets a second."""
     try:
-        return (dumping or run)()
-    finally:
-        _thread.is_compiling = was_compiling
+        executable = run()
+    except Exception:
+        with suppress(Exception):  # the same error again, which finds the pass that raised it
+            dump()
+        raise
+    with spool.guard("an XLA module was not recorded"):
+        dump()
+    return executable
 
 
-def announce(
-    name: str,
-    stages: list[tuple[str, str]],
-    internal: bool,
-    backend: Any,
-    options: Any,
-    program: Callable[[], bytes],
-) -> str:
-    """Tell irtui of a compile, and of what came before HLO. Returns the folder to dump in."""
-    folder = spool.new_path()
-    os.mkdir(folder)
-    flagged = options.executable_build_options.debug_options.xla_dump_to
-    theirs = dict(options.env_option_overrides).get("xla_dump_to") or flagged
-    if theirs and not theirs.startswith(spool.settings["folder"]):
-        spool.emit("warning", text=_TAKEN_OVER)
-    replay = None
-    wants_replay = spool.settings.get("deep") is not None or spool.settings.get("time")
-    if wants_replay and backend.platform != "cpu":
-        spool.emit(
-            "warning", text=f"--deep and --time need XLA's CPU back end, not {backend.platform}."
-        )
-    elif wants_replay and not internal:
-        replay = {"python": sys.executable, "devices": backend.device_count(), "stem": folder}
-        for suffix, data in ((".program", program()), (".options", options.SerializeAsString())):
-            with open(folder + suffix, "wb") as file:
-                file.write(data)
-    spool.emit("xla", folder=folder, name=name, internal=internal, stages=stages, replay=replay)
-    return folder
+def _asks_for_dumps(options: Any) -> bool:
+    debug = options.executable_build_options.debug_options
+    overrides = dict(options.env_option_overrides)
+    if spool.DUMPING in debug.xla_dump_to:  # irtui's own flags, as TensorFlow gets them
+        return False
+    return any(overrides.get(name) or getattr(debug, name, None) for name in _ASKS_FOR_DUMPS)
 
 
-def compile_with_dumps(run: Callable[[], Any], options: Any, folder: str) -> Any:
-    error = None
+def compile_with_dumps(run: Callable[[], Any], options: Any, program: Program) -> Any:
+    folder = error = None
+    with spool.guard("an XLA module was not recorded"):
+        if spool.wait_for_room():
+            folder = _announce(program, options)
+    if folder is None:
+        return run()
+    path = spool.path_of(folder)
     try:
-        while True:
-            try:
-                with dumping_to(folder, options):
-                    return run()
-            except Exception as raised:
-                unknown = [name for name in _options if name in str(raised)]
-                if _UNKNOWN_OPTION not in str(raised) or not unknown:
-                    raise
-                _options.pop(unknown[0], None)
+        return _run_dumping(run, options, path)
     except BaseException as raised:
         error = spool.describe(raised)
         raise
     finally:
         spool.emit("xla-end", folder=folder, error=error)
+        with spool.ignoring_failure():
+            os.rmdir(path + spool.DUMPING)
+
+
+def _announce(program: Program, options: Any) -> str:
+    """Tell irtui of a compile, and of what came before HLO. Returns the folder to dump in."""
+    folder = spool.new_key()
+    path = spool.path_of(folder)
+    os.mkdir(path)
+    replay, platform = None, program.backend.platform
+    wants_replay = spool.settings.get("deep") is not None or spool.settings.get("time")
+    if wants_replay and platform != "cpu":
+        spool.emit("warning", text=f"--deep and --time need XLA's CPU back end, not {platform}.")
+    elif wants_replay and not program.internal:
+        replay = {"python": sys.executable, "devices": program.backend.device_count()}
+        saved = {".program": program.bytecode(), ".options": options.SerializeAsString()}
+        for suffix, data in saved.items():
+            with open(path + suffix, "wb") as file:
+                file.write(data)
+    os.mkdir(path + spool.DUMPING)
+    spool.emit(
+        "xla",
+        folder=folder,
+        name=program.name,
+        internal=program.internal,
+        stages=program.stages,
+        replay=replay,
+    )
+    return folder
+
+
+def _run_dumping(run: Callable[[], Any], options: Any, folder: str) -> Any:
+    """An option that this version of XLA refuses is dropped, and the compile is tried again."""
+    while True:
+        try:
+            with ExitStack() as stack:
+                with spool.guard("an XLA module lacks its passes"):
+                    stack.enter_context(dumping_to(folder, options))
+                return run()
+        except Exception as raised:
+            unknown = [name for name in _options if name in str(raised)]
+            if _UNKNOWN_OPTION not in str(raised) or not unknown:
+                raise
+            _options.pop(unknown[0], None)
 
 
 @contextmanager
 def dumping_to(folder: str, options: Any) -> Iterator[None]:
     debug = options.executable_build_options.debug_options
     saved = debug.xla_dump_to, options.env_option_overrides
-    # Set here too, it would make jaxlib write out the StableHLO with all its weights.
-    debug.xla_dump_to = ""
     overrides = {**dict(saved[1]), **_options, "xla_dump_to": folder}
     if disabled := spool.settings.get("xla_disabled"):  # by a bisection
         theirs = overrides.get("xla_disable_hlo_passes") or debug.xla_disable_hlo_passes
@@ -212,6 +266,8 @@ def dumping_to(folder: str, options: Any) -> Iterator[None]:
     if spool.settings.get("xla_level") is not None:
         overrides["xla_backend_optimization_level"] = spool.settings["xla_level"]
     options.env_option_overrides = list(overrides.items())
+    # Set here too, it would make jaxlib write out the StableHLO with all its weights.
+    debug.xla_dump_to = ""
     try:
         yield
     finally:

@@ -50,8 +50,8 @@ class Bisection:
         options = replace(self.options, output=self.folder / "stdout", llvm_limit=-1)
         recorded = record(self.make_job(options), destination, options, Progress())
         if recorded.path is None:
-            raise IrtuiError(f"nothing was compiled: {recorded.outcome.why_empty}")
-        self._status = recorded.outcome.status
+            raise IrtuiError(f"nothing was compiled: {recorded.why_empty}")
+        self._status = recorded.exit.status
         if self._run_check(self._status) is not Verdict.BAD:
             raise IrtuiError(f"the check does not fail with every pass on (saved {recorded.path})")
         return recorded.path
@@ -136,10 +136,9 @@ class Bisection:
     def _try(self, label: str, **held_back: Any) -> Verdict:
         options = replace(self.options, output=self.folder / "stdout", **held_back)
         destination = Destination(self.folder / "try.irtui", is_chosen=True, force=True)
-        outcome = record(
-            self.make_job(options), destination, options, Progress(speaks=False)
-        ).outcome
-        if outcome.ending.startswith("interrupted"):
+        recorded = record(self.make_job(options), destination, options, Progress(speaks=False))
+        outcome = recorded.exit
+        if outcome.was_interrupted or recorded.was_told_to_end:
             raise KeyboardInterrupt
         builds = outcome.status in (0, self._status)
         verdict = self._run_check(outcome.status) if builds else Verdict.SKIP

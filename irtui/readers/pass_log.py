@@ -1,7 +1,6 @@
 """A log in which LLVM or MLIR print their passes, or both do."""
 
 import re
-from collections.abc import Callable
 
 from irtui.model import Sink, Snapshot, Unit
 from irtui.readers import mlir
@@ -14,20 +13,10 @@ MARKER = re.compile(r"IR (?:Dump [AB]|Pass .+ \*\*\*|Deleted After|Before Last P
 
 
 class PassLog:
-    def __init__(
-        self,
-        sink: Sink,
-        title: str,
-        *,
-        unit: Unit | None = None,
-        forward: Callable[[str], None] | None = None,
-        forward_remarks: bool = False,
-    ) -> None:
-        """Runs go to `unit`, or else to a unit per compilation. `forward` gets the other text."""
-        self.llvm = LlvmLog(
-            sink, title, unit=unit, forward=forward, forward_remarks=forward_remarks
-        )
-        self.mlir = MlirLog(sink, title, unit=unit, forward=forward)
+    def __init__(self, sink: Sink, title: str, *, unit: Unit | None = None) -> None:
+        """Runs go to `unit`, or else to a unit per compilation."""
+        self.llvm = LlvmLog(sink, title, unit=unit)
+        self.mlir = MlirLog(sink, title, unit=unit)
         self.final: Snapshot | None = None
         self._latest: LlvmLog | MlirLog = self.llvm
         self._splitter = LogSplitter(MARKER, self._handle)
@@ -49,6 +38,12 @@ class PassLog:
             (self.mlir if final.ir == "mlir" else self.llvm).observe(final.text)
         for reader in (self.llvm, self.mlir):
             reader.close(error if reader is self._latest else None)
+
+    def abandon(self) -> None:
+        """End a log that stops short through no fault of a pass. The reader can take another."""
+        self._splitter = LogSplitter(MARKER, self._handle)
+        self.llvm.abandon()
+        self.mlir.abandon()
 
     def _handle(self, banner: str, body: str) -> None:
         banner, body = without_colour(banner), without_colour(body)

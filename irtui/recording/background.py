@@ -8,14 +8,15 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from irtui.errors import IrtuiError
+from irtui.recording.builder import Saved
 from irtui.recording.destination import Destination
-from irtui.recording.job import Job, Options
+from irtui.recording.job import Import, Options
 from irtui.recording.progress import Progress
-from irtui.recording.session import record
+from irtui.recording.session import import_dumps
 
 
 class BackgroundImport:
-    def __init__(self, job: Job, destination: Destination, options: Options) -> None:
+    def __init__(self, job: Import, destination: Destination, options: Options) -> None:
         self._news, sender = multiprocessing.Pipe(duplex=False)
         # A fork, since the job holds an open stream, which may be a pipe.
         context = multiprocessing.get_context("fork")
@@ -44,20 +45,20 @@ class BackgroundImport:
         self._process.join()
 
 
-def _run(job: Job, destination: Destination, options: Options, news: Connection) -> None:
+def _run(job: Import, destination: Destination, options: Options, news: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that its own reader is ended too
     parent, is_announced = multiprocessing.parent_process(), False
 
-    def announce(path: Path) -> None:
+    def announce(saved: Saved) -> None:
         nonlocal is_announced
         if parent and not parent.is_alive():
             raise SystemExit
-        if not is_announced:
-            news.send(path)
+        if saved.has_rows and not is_announced:
+            news.send(saved.path)
             is_announced = True
 
     try:
-        record(job, destination, options, Progress(speaks=False, draws=False), announce)
+        import_dumps(job, destination, options, Progress(speaks=False, draws=False), announce)
     except IrtuiError as error:
         news.send(error)

@@ -1,24 +1,43 @@
 """The sink of every reader: it counts each run's changes, and writes the row."""
 
+import os
 import re
 import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from irtui.diff import count_changes
 from irtui.errors import IrtuiError
 from irtui.model import Counts, Kind, Run, Status, Unit
 from irtui.recording.destination import Destination
-from irtui.recording.progress import Progress
+from irtui.recording.progress import Reporter
 from irtui.recording.source_lines import SourceLines
-from irtui.store import CaptureWriter
+from irtui.store.writer import CaptureWriter, Checkpoint, add_last_words, why_lost
 
 # Seconds between commits: short at first, so that a viewer can open, and then at most the last.
 _FIRST_COMMIT = 0.05
 _LAST_COMMIT = 0.8
+
+
+class Saved(NamedTuple):
+    """A capture, as of one commit."""
+
+    path: Path
+    file: os.stat_result
+    passes: int
+    has_rows: bool = True
+
+    def is_in_place(self) -> bool:
+        return why_lost(self.path, self.file) is None
+
+
+class Mark(NamedTuple):
+    store: Checkpoint | None
+    passes: int
 
 
 class CaptureBuilder:
@@ -26,10 +45,10 @@ class CaptureBuilder:
         self,
         destination: Destination,
         title: str,
-        progress: Progress,
+        progress: Reporter,
         *,
         only: str | None = None,
-        on_commit: Callable[[Path], None] | None = None,
+        on_commit: Callable[[Saved], None] | None = None,
     ) -> None:
         self.progress = progress
         self.passes = 0
@@ -56,18 +75,31 @@ class CaptureBuilder:
             self.passes_left_out += 1
             return
         is_new_pass = not run.id and run.kind is Kind.PASS
-        self.passes += is_new_pass
+        verdict = judge(run)
         try:
-            writer = self._writer or self._open()
-            writer.add(run, *judge(run))
-            if self.source_lines:
-                for path, line, text in self.source_lines.of(run):
-                    writer.add_source_line(path, line, text)
+            (self._writer or self._open()).add(run, *verdict)
         except (OSError, sqlite3.Error) as error:
             raise self._cannot_write(error) from error
+        self.passes += is_new_pass
+        if self.source_lines:
+            self.source_lines.look_through(run)
         if is_new_pass and self.passes_by_unit is not None:
             self.passes_by_unit.setdefault(run.unit, []).append((run.id, run.name))
         self.tick()
+
+    def mark(self) -> Mark:
+        if not self._writer:
+            return Mark(None, 0)
+        with self._writing() as writer:
+            return Mark(writer.checkpoint(), self.passes)
+
+    def undo(self, mark: Mark) -> None:
+        """Take back the units and rows that were added since the mark."""
+        self.passes = mark.passes
+        self.timeable()
+        if self._writer:
+            with self._writing() as writer:
+                writer.restore(mark.store or Checkpoint())
 
     def note(self, text: str, is_warning: bool = False) -> None:
         if text not in self._noted:
@@ -124,22 +156,27 @@ class CaptureBuilder:
             try:
                 self._commit(ending)
             finally:
-                self._writer.close()
+                if self._writer:
+                    self._writer.close()
 
     def _open(self) -> CaptureWriter:
         self._writer = CaptureWriter(self._destination.claim(), self._title)
         self._next_commit = time.monotonic() + _FIRST_COMMIT
+        if self._on_commit:
+            self._on_commit(Saved(self._writer.path, self._writer.file, 0, has_rows=False))
         return self._writer
 
     def _commit(self, ending: str | None = None) -> None:
         with self._writing() as writer:
             while self._unwritten_notes:
                 writer.add_note(*self._unwritten_notes.pop(0))
+            for source_line in self.source_lines.take() if self.source_lines else ():
+                writer.add_source_line(*source_line)
             if ending:
                 writer.set_ending(ending)
             writer.commit()
         if self._on_commit:
-            self._on_commit(writer.path)
+            self._on_commit(Saved(writer.path, writer.file, self.passes))
 
     @contextmanager
     def _writing(self) -> Iterator[CaptureWriter]:
@@ -151,15 +188,23 @@ class CaptureBuilder:
     def _cannot_write(self, error: Exception) -> IrtuiError:
         if not self._writer:
             return IrtuiError(f"cannot write the capture: {error}")
-        path = self._writer.path
-        self._writer.close()
-        self._writer = None
-        return IrtuiError(f"cannot write to {path}: {error}. What it holds so far still opens.")
+        writer, self._writer = self._writer, None
+        writer.close()
+        lost = why_lost(writer.path, writer.file)
+        return IrtuiError(lost or f"cannot write to {writer.path}: {error}")
 
     def _is_wanted(self, unit: Unit | None) -> bool:
         while unit and self._only and not self._only.search(unit.name):
             unit = unit.parent
         return unit is not None
+
+
+def mark_incomplete(saved: Saved, fault: str, ending: str) -> None:
+    """If even this cannot be written, the capture reads as unfinished."""
+    warning = f"Recording stopped early, so all later passes are missing: {fault}."
+    if saved.is_in_place():
+        with suppress(OSError, sqlite3.Error):
+            add_last_words(saved.path, warning, ending)
 
 
 def judge(run: Run) -> tuple[Status, Counts]:

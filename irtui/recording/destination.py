@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from irtui.errors import IrtuiError
@@ -26,14 +28,27 @@ class Destination:
 
     def claim(self) -> Path:
         """Create an empty file: the one asked for, or one under the next free name."""
+        replaced = self._path.stat() if self._force and self._path.exists() else None
         if self._force:
             self._path.unlink(missing_ok=True)
         stem, suffix = self._path.stem, self._path.suffix
         others = (self._path.with_name(f"{stem}-{n}{suffix}") for n in itertools.count(2))
         for path in itertools.chain([self._path], others):
             try:
-                path.touch(exist_ok=False)
+                path.touch(0o600 if replaced else 0o666, exist_ok=False)
             except FileExistsError:
                 continue
+            if replaced:
+                _give_access_like(replaced, path)
             return path
         raise AssertionError("the names never run out")
+
+
+def _give_access_like(old: os.stat_result, path: Path) -> None:
+    mode = stat.S_IMODE(old.st_mode) | stat.S_IWUSR
+    try:
+        os.chown(path, -1, old.st_gid)
+    except PermissionError:  # what the old group could do, another must not
+        mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # a file system without modes
+        path.chmod(mode)

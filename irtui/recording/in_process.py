@@ -1,4 +1,4 @@
-"""Records this very process, for notebooks and tests. A thread stands in for irtui's process."""
+"""Records this very process, for notebooks and tests. Threads stand in for irtui's processes."""
 
 import sys
 import threading
@@ -6,55 +6,94 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from irtui import probes
 from irtui.errors import IrtuiError
 from irtui.probes import spool as probes_spool
-from irtui.recording.builder import CaptureBuilder
+from irtui.recording.builder import CaptureBuilder, Saved, mark_incomplete
 from irtui.recording.destination import Destination
-from irtui.recording.job import Job, Options, Outcome
+from irtui.recording.job import Exit, Options
 from irtui.recording.launching import probe_settings
 from irtui.recording.progress import Progress
-from irtui.recording.scripts import explain_empty
-from irtui.recording.session import record
-from irtui.recording.source_lines import SourceLines
-from irtui.recording.spool import Spool
+from irtui.recording.recorder import Result, describe_fault, follow_to_the_end
+from irtui.recording.scripts import follow_probes
+from irtui.recording.spool_folder import SpoolFolder
+from irtui.recording.watchdog import Watchdog
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
+
+
+class _Block:
+    """The block, as the target of a recording."""
+
+    def __init__(self, spool: SpoolFolder) -> None:
+        self.exit: Exit | None = None
+        self.has_ended = threading.Event()
+        self._spool = spool
+        self._excess: str | None = None
+
+    def wait(self, seconds: float | None) -> Exit | None:
+        self.has_ended.wait(seconds)
+        if self._excess:
+            raise IrtuiError(self._excess)
+        return self.exit
+
+    def tend_spool(self, reading_is_over: threading.Event) -> None:
+        while not self.has_ended.wait(_POLL_SECONDS):
+            if reading_is_over.is_set():
+                self._spool.close()
+                self._spool.empty()
+            else:
+                self._excess = self._excess or self._spool.keep_in_bounds()
 
 
 @contextmanager
 def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
     if probes_spool.is_recording() or "_irtui_probes" in sys.modules:
         raise IrtuiError("this process is already being recorded")
-    destination = Destination(path, is_chosen=True, force=force)
-    is_over, ending = threading.Event(), "finished"
+    destination = Destination(path.absolute(), is_chosen=True, force=force)
+    progress = Progress(draws=False)
+    try:
+        spool = SpoolFolder.create()
+    except OSError as error:
+        progress.say(f"Nothing is recorded: {describe_fault(error)}.")
+        yield
+        return
+    commits: list[Saved] = []
+    builder = CaptureBuilder(
+        destination, path.stem, progress, only=options.only, on_commit=commits.append
+    )
+    block, reading_is_over = _Block(spool), threading.Event()
 
-    def follow(builder: CaptureBuilder) -> Outcome:
-        builder.source_lines = SourceLines()
-        spool = Spool(Path(folder), builder, options)
-        while not is_over.wait(_POLL_SECONDS):
-            spool.poll()
-        spool.close("This pass was running when the block ended.")
-        return Outcome(0, ending, explain_empty(spool.compilers, options))
+    def read() -> Result:
+        result = follow_to_the_end(partial(follow_probes, spool.path, options), builder, block.wait)
+        reading_is_over.set()
+        if result.fault:
+            progress.say(f"Recording stopped: {result.fault}.")
+        return result
 
-    with TemporaryDirectory(prefix="irtui-") as folder, ThreadPoolExecutor(1) as thread:
-        progress = Progress(draws=False)
-        following = thread.submit(
-            record, Job(path.stem, path.stem, follow), destination, options, progress
-        )
-        probes_spool.restart(probe_settings(Path(folder), options))
+    with ThreadPoolExecutor(2) as threads:
+        reading = threads.submit(read)
+        threads.submit(block.tend_spool, reading_is_over)
+        probes_spool.restart(probe_settings(spool.path, options))
+        ended = Exit(0)
         try:
             probes.install()
             yield
         except BaseException as error:
-            ending = f"raised {type(error).__name__}"
+            ended = Exit(1, raised=type(error).__name__)
             raise
         finally:
+            probes_spool.flush()
             probes_spool.restart({})
-            is_over.set()
-            recorded = following.result()
-    if recorded.path is None:
-        warnings.warn(f"nothing was compiled: {recorded.outcome.why_empty}", stacklevel=3)
+            block.exit = ended
+            block.has_ended.set()
+            result = reading.result()
+            if result.fault and commits:
+                mark_incomplete(commits[-1], result.fault, ended.ending)
+            if not spool.remove():
+                Watchdog(spool).dismiss()
+    if not commits and not result.fault:
+        warnings.warn(f"nothing was compiled: {result.why_empty}", stacklevel=3)

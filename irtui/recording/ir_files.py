@@ -5,21 +5,20 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from irtui.errors import IrtuiError
 from irtui.recording.commands import command_job
-from irtui.recording.job import Job, Options
+from irtui.recording.job import Options, Program
 from irtui.recording.launching import driver_command
-from irtui.recording.scripts import choose_python, run_probed
+from irtui.recording.scripts import choose_python, probed_program
 
 # Debian installs LLVM's tools under names that end with their version.
 _VERSIONS = range(40, 13, -1)
 _PACKAGES = {"opt": "llvm", "mlir-opt": "mlir-22-tools"}
 
 
-def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Job:
+def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Program:
     """`name` is the file as the user spelled it; `path` may be a copy."""
     file = str(path.absolute())
     is_xla = ir == "hlo" or (ir == "mlir" and not options.passes and _is_stablehlo(path))
@@ -64,12 +63,11 @@ def ir_file_job(path: Path, ir: str, name: str, options: Options) -> Job:
             "passes": options.passes,
         }
         request |= {"disable": options.disable_passes, "only": options.only_passes}  # type: ignore[dict-item]
-        job = Job(
-            "",
-            "",
-            partial(run_probed, driver_command(driver, request, choose_python(options)), options),
+        job = probed_program(
+            "", "", driver_command(driver, request, choose_python(options)), options
         )
-    return replace(job, title=" ".join([*_flags(options), name]), stem=Path(name).stem)
+    title = " ".join([*_flags(options), name])
+    return replace(job, title=title, stem=Path(name).stem, is_users=False)
 
 
 def _flags(options: Options) -> list[str]:

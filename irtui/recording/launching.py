@@ -13,7 +13,7 @@ from irtui.recording.job import Options
 
 def probe_settings(folder: Path, options: Options) -> dict[str, Any]:
     names = ("only", "deep", "time", "llvm_limit", "xla_disabled", "xla_level", "tvm_skipped")
-    return {"folder": str(folder), **{name: getattr(options, name) for name in names}}
+    return {"folder": str(folder), "reader": os.getpid(), **{n: getattr(options, n) for n in names}}
 
 
 def probe_environment(settings: Mapping[str, Any]) -> dict[str, str]:

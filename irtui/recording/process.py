@@ -1,150 +1,201 @@
-"""Runs the target on the user's own terminal, and keeps watch over it."""
+"""Runs the target as the user's shell would have: on the same terminal, and in the same group.
+
+irtui blocks every signal and collects them in a thread, so that none can end it before the target.
+"""
 
 import os
 import signal
-import subprocess
-import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from types import FrameType
-from typing import IO
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 from irtui.errors import IrtuiError
-from irtui.recording import watchdog
-from irtui.recording.job import describe_exit
+from irtui.probes.spool import process_of
+from irtui.recording.job import Exit
+from irtui.recording.processes import is_idle, kill_tree, tree_of
+from irtui.recording.progress import Progress, is_in_foreground
+from irtui.recording.spool_folder import SpoolFolder
+from irtui.recording.witness import Witness
 
-_POLL_SECONDS = 0.02
+_TICK_SECONDS = 0.02
+# A scheduler signals the processes of a job one by one. This is how far apart they may get it.
+_SPREAD_SECONDS = 0.1
 # Python cannot interrupt a compiler's native code. This long after Ctrl-C, a hung pass is killed.
 _GRACE_SECONDS = 2.0
-_DOUBLE_PRESS_SECONDS = 0.8
+# Two presses of Ctrl-C are this far apart. Anything closer is one press, passed on by a launcher.
+_DOUBLE_PRESS_SECONDS = (0.03, 0.8)
+
+_STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
+_ENDS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+# Python ignores these, which a program that it starts must not inherit.
+PYTHON_IGNORES = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
-class Exit:
-    def __init__(self, code: int, was_interrupted: bool) -> None:
-        was_stopped = was_interrupted and code != 0
-        self.ending = "interrupted" if was_stopped else describe_exit(code)
-        if was_stopped and code == -signal.SIGKILL:
-            self.ending = "interrupted, and then killed by irtui"
-        self.status = 130 if was_stopped and code < 0 else code if code >= 0 else 128 - code
+class Target:
+    def __init__(self, pid: int, witness: Witness, spool: SpoolFolder, progress: Progress) -> None:
+        self.pid = pid
+        self.exit: Exit | None = None
+        self.was_told_to_end = False  # by SIGTERM or SIGHUP, which were meant for irtui too
+        self.is_cancelled = False  # told to end after the target had, while dumps were being read
+        self._witness = witness
+        self._spool = spool
+        self._progress = progress
+        self._undecided: list[tuple[int, float]] = []  # signals, with when they came
+        self._witnessed: dict[int, float] = {}
+        self._wants_to_stop = False
+        self._last_press: float | None = None
+        self._calls_at_press: set[str] = set()
+        self._was_killed = False
 
-    @property
-    def failure(self) -> str:
-        """For a pass that was running at the time."""
-        return f"This pass was running when the program ended ({self.ending})."
+    def watch(self, is_over: threading.Event) -> None:
+        while not is_over.wait(_TICK_SECONDS):
+            arrived = _take_signals()
+            if self.exit:
+                self._act_alone(arrived)
+            else:
+                self._receive(arrived)
+                self._relay()
+                self._end_hung_passes()
+                self._follow_status()
+
+    def _receive(self, arrived: list[int]) -> None:
+        now = time.monotonic()
+        for number in arrived:
+            self._undecided.append((number, now))
+            self._take_note(number, now)
+
+    def _relay(self) -> None:
+        now = time.monotonic()
+        self._witnessed |= dict.fromkeys(self._witness.signals(), now)
+        while self._undecided and now - self._undecided[0][1] >= _SPREAD_SECONDS:
+            number, time_of_arrival = self._undecided.pop(0)
+            if not self._has_reached_target(number, time_of_arrival):
+                with suppress(OSError):
+                    os.kill(self.pid, number)
+
+    def _has_reached_target(self, number: int, time_of_arrival: float) -> bool:
+        witnessed = self._witnessed.get(number)
+        if witnessed is None or witnessed < time_of_arrival - _SPREAD_SECONDS:
+            return False
+        try:
+            return os.getpgid(self.pid) == os.getpgrp()  # a script may start a group of its own
+        except OSError:
+            return True
+
+    def _take_note(self, number: int, now: float) -> None:
+        if number in (signal.SIGTERM, signal.SIGHUP):
+            self.was_told_to_end = True
+        elif number in _STOPS or number == signal.SIGCONT:
+            self._wants_to_stop = number != signal.SIGCONT
+        elif number == signal.SIGINT and signal.getsignal(number) is not signal.SIG_IGN:
+            shortest, longest = _DOUBLE_PRESS_SECONDS
+            if self._last_press is not None and shortest < now - self._last_press < longest:
+                self._kill(self.pid)
+            self._last_press, self._calls_at_press = now, self._spool.native_calls()
+
+    def _end_hung_passes(self) -> None:
+        """Kill a process only if it is still in the very call that it was in at Ctrl-C."""
+        pressed = self._last_press
+        if pressed is None or time.monotonic() - pressed < _GRACE_SECONDS:
+            return
+        calls, self._calls_at_press = self._calls_at_press, set()
+        if not calls:
+            return
+        interrupted = {self.pid}
+        if self._has_reached_target(signal.SIGINT, pressed):
+            interrupted.update(process.pid for process in tree_of(self.pid))
+        for pid in interrupted.intersection(map(process_of, calls & self._spool.native_calls())):
+            is_in_debugger = is_in_foreground() and is_idle(pid)
+            if not is_in_debugger:
+                self._kill(pid)
+
+    def _kill(self, pid: int) -> None:
+        self._was_killed = True
+        kill_tree(pid)
+
+    def _follow_status(self) -> None:
+        has_changed, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
+        if not has_changed:
+            return
+        self._receive(_take_signals())  # the signal that did it may have come since the last tick
+        if not os.WIFSTOPPED(status):
+            code = os.waitstatus_to_exitcode(status)
+            self.exit = Exit(code, self._last_press is not None, self._was_killed)
+        elif os.WSTOPSIG(status) in _STOPS:
+            self._stop(os.WSTOPSIG(status))
+        elif self._wants_to_stop:  # the target has answered Ctrl-Z with SIGSTOP
+            self._stop(signal.SIGTSTP)
+
+    def _act_alone(self, arrived: list[int]) -> None:
+        for number in arrived:
+            if signal.getsignal(number) is signal.SIG_IGN:
+                continue
+            if number in _ENDS:
+                self.is_cancelled = True
+                self.was_told_to_end |= number != signal.SIGINT
+            elif number in _STOPS:
+                self._stop(number)
+
+    def _stop(self, number: int) -> None:
+        """The shell watches irtui, so irtui stops when the target does. Returns on SIGCONT."""
+        self._undecided = [entry for entry in self._undecided if entry[0] not in _STOPS]
+        with self._progress.hidden():
+            signal.raise_signal(number)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+            signal.pthread_sigmask(signal.SIG_BLOCK, [number])
 
 
-def run_target(
+@contextmanager
+def running(
     command: Sequence[str],
     environment: Mapping[str, str],
-    spool: Path,
-    poll: Callable[[], object],
-    is_compiling: Callable[[], bool],
-    output: Path | None = None,
-    stderr: IO[bytes] | None = None,
-) -> Exit:
-    """Call `poll` often until the command ends. Nothing is left running, whatever happens.
-
-    With `output`, the command is kept off the terminal, and its stdout goes to that file.
-    """
-    with ExitStack() as stack:
-        guard = stack.enter_context(_watchdog(spool))
-        interrupts: list[float] = []
-        was_killed = False
-        quiet = subprocess.DEVNULL if output else None
-        stdout = stack.enter_context(output.open("wb")) if output else None
-        try:
-            # Descriptors that the shell opened for the script, as in <(...), must reach it.
-            child = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=quiet,
-                stdout=stdout,
-                stderr=stderr or quiet,
-                close_fds=False,
-            )
-        except OSError as error:
-            raise IrtuiError(f"cannot run {command[0]}: {error.strerror}") from error
-        stack.enter_context(_relaying_signals(child, interrupts))
-        try:
-            guard.write(f"{child.pid}\n".encode())
-            while child.poll() is None:
-                poll()
-                if interrupts and _should_kill(interrupts, child.pid, is_compiling):
-                    was_killed = True
-                    watchdog.kill_tree(child.pid)
-                time.sleep(_POLL_SECONDS)
-        finally:
-            if child.poll() is None:
-                watchdog.kill_tree(child.pid)
-                child.wait()
-    was_interrupted = was_killed or bool(interrupts) or child.returncode == -signal.SIGINT
-    return Exit(child.returncode, was_interrupted)
-
-
-def _should_kill(interrupts: list[float], pid: int, is_compiling: Callable[[], bool]) -> bool:
-    """A script may handle Ctrl-C and go on, so only a hung pass or a double press ends it."""
-    if len(interrupts) > 1 and interrupts[-1] - interrupts[-2] < _DOUBLE_PRESS_SECONDS:
-        return True
-    if time.monotonic() - interrupts[-1] < _GRACE_SECONDS:
-        return False
-    interrupts.clear()
-    # A pass that is idle on the user's terminal may be stopped in a debugger.
-    return is_compiling() and not (_is_in_foreground() and _is_idle(pid))
-
-
-def _is_idle(pid: int) -> bool:
-    import psutil  # not at the top: it is needed only after Ctrl-C
-
-    with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        return all(each.cpu_percent(0.1) < 20 for each in [root, *root.children(recursive=True)])
-    return True
-
-
-@contextmanager
-def _watchdog(spool: Path) -> Iterator[IO[bytes]]:
-    command = [sys.executable, "-P", watchdog.__file__, str(spool)]
-    with subprocess.Popen(
-        command,
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as process:
-        assert process.stdin
-        try:
-            yield process.stdin
-        finally:
-            process.kill()
-
-
-@contextmanager
-def _relaying_signals(child: subprocess.Popen[bytes], interrupts: list[float]) -> Iterator[None]:
-    def relay(number: int, _: FrameType | None) -> None:
-        if number == signal.SIGINT:
-            interrupts.append(time.monotonic())
-        if number != signal.SIGINT or not _is_in_foreground():  # else the terminal told it too
-            child.send_signal(number)
-
-    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-    previous = {
-        number: signal.signal(number, relay)
-        for number in numbers
-        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
-    }
+    descriptors: Mapping[int, int],
+    spool: SpoolFolder,
+    progress: Progress,
+) -> Iterator[Target]:
+    """Start the target. It inherits irtui's descriptors, except those in `descriptors`."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     try:
-        yield
+        pid = _spawn(command, environment, descriptors, mask)
+        witness = Witness(command[1:])
+        target, is_over = Target(pid, witness, spool, progress), threading.Event()
+        watching = threading.Thread(target=target.watch, args=(is_over,))
+        watching.start()
+        try:
+            yield target
+        finally:
+            while target.exit is None and watching.is_alive():
+                time.sleep(_TICK_SECONDS)
+            is_over.set()
+            watching.join()
+            witness.close()
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        _take_signals()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _is_in_foreground() -> bool:
+def _spawn(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    descriptors: Mapping[int, int],
+    mask: set[int | signal.Signals],
+) -> int:
     try:
-        with Path("/dev/tty").open("rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
+        return os.posix_spawnp(
+            command[0],
+            list(command),
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, ours, its) for its, ours in descriptors.items()],
+            setsigmask=mask,
+            setsigdef=PYTHON_IGNORES,
+        )
+    except OSError as error:
+        raise IrtuiError(f"cannot run {command[0]}: {error.strerror}") from error
+
+
+def _take_signals() -> list[int]:
+    taken: list[int] = []
+    while pending := signal.sigpending():
+        taken += (signal.sigwait([number]) for number in sorted(pending))
+    return [number for number in taken if number != signal.SIGCHLD]

@@ -2,38 +2,68 @@
 
 import itertools
 import os
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from pathlib import Path
+from typing import Protocol, Self
 
-from irtui.terminal import one_line, printable
+from irtui.terminal import one_line, printable, write_to_stderr
 
+_STDERR = 2
 _SAVE, _RESTORE = "\x1b7", "\x1b8"
 
 
+class Reporter(Protocol):
+    def show(self, text: str) -> None:
+        """What is going on."""
+
+    def say(self, message: str) -> None:
+        """A warning."""
+
+
 class Progress:
+    """A terminal that has hung up, or a stream that is closed, only makes it silent."""
+
     def __init__(self, *, speaks: bool = True, draws: bool = True) -> None:
-        """One that speaks prints warnings and diagnostics. One that draws has a status line."""
+        """One that speaks prints warnings. One that draws has a status line."""
         self._text = ""
         self._can_speak = speaks
-        self._can_draw = draws and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._can_draw = draws and os.isatty(_STDERR) and os.environ.get("TERM") != "dumb"
         self._rows = 0  # the terminal's height, while its last row is reserved
+        self._drawing = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._rows:
-            self._write(f"{_SAVE}\x1b[r\x1b[{self._rows};1H\x1b[2K{_RESTORE}")
-            self._rows = 0
+        self.clear()
+
+    def clear(self) -> None:
+        with self._drawing:
+            if self._rows:
+                write_to_stderr(f"{_SAVE}\x1b[r\x1b[{self._rows};1H\x1b[2K{_RESTORE}")
+            self._rows, self._text = 0, ""
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Give the whole terminal back, as to the shell after Ctrl-Z."""
+        with self._drawing:
+            self.clear()
+            yield
 
     def show(self, text: str) -> None:
-        if not self._can_draw or text == self._text:
-            return
+        if self._can_draw and text != self._text and is_in_foreground():
+            with self._drawing, suppress(OSError):
+                self._draw(text)
+
+    def say(self, message: str) -> None:
+        if self._can_speak:
+            write_to_stderr(f"irtui: {printable(message)}\n")
+
+    def _draw(self, text: str) -> None:
         self._text = text
-        columns, rows = os.get_terminal_size(sys.stderr.fileno())
+        columns, rows = os.get_terminal_size(_STDERR)
         if rows < 3:
             return
         # The program writes straight to the terminal. Shrinking the region that scrolls keeps its
@@ -41,21 +71,15 @@ class Progress:
         reserve = f"\x1bD\x1b[A{_SAVE}\x1b[1;{rows - 1}r{_RESTORE}" if rows != self._rows else ""
         self._rows = rows
         line = one_line(f" irtui: {text}")[: columns - 2]
-        self._write(f"{reserve}{_SAVE}\x1b[{rows};1H\x1b[2K\x1b[0;7m{line} \x1b[0m{_RESTORE}")
+        write_to_stderr(f"{reserve}{_SAVE}\x1b[{rows};1H\x1b[2K\x1b[0;7m{line} \x1b[0m{_RESTORE}")
 
-    def say(self, message: str) -> None:
-        if self._can_speak:
-            self._write(f"irtui: {printable(message)}\n")
 
-    def forward(self, text: str) -> None:
-        """What a compiler meant for the user, exactly as it would have appeared without irtui."""
-        if self._can_speak:
-            self._write(text)
-
-    def _write(self, text: str) -> None:
-        with suppress(OSError):  # the terminal has hung up, and the capture matters more
-            sys.stderr.write(text)
-            sys.stderr.flush()
+def is_in_foreground() -> bool:
+    try:
+        with Path("/dev/tty").open("rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
 
 
 @contextmanager

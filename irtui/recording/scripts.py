@@ -5,17 +5,16 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from irtui.errors import IrtuiError
 from irtui.recording.builder import CaptureBuilder
-from irtui.recording.job import Job, Options, Outcome
+from irtui.recording.job import Launch, Options, Program, Wait
 from irtui.recording.launching import probe_environment, probe_settings
-from irtui.recording.process import run_target
-from irtui.recording.source_lines import SourceLines
 from irtui.recording.spool import Spool
+from irtui.recording.spool_folder import SpoolFolder
+
+_POLL_SECONDS = 0.02
 
 
 def choose_python(options: Options) -> str:
@@ -36,25 +35,31 @@ def python_command(words: Sequence[str], is_module: bool, options: Options) -> l
     return [choose_python(options), *["-m"] * is_module, *words]
 
 
-def script_job(words: Sequence[str], is_module: bool, options: Options) -> Job:
+def script_job(words: Sequence[str], is_module: bool, options: Options) -> Program:
     title = shlex.join([*["-m"] * is_module, *words])
     stem = words[0] if is_module else Path(words[0]).stem
-    return Job(title, stem, partial(run_probed, python_command(words, is_module, options), options))
+    return probed_program(title, stem, python_command(words, is_module, options), options)
 
 
-def run_probed(command: Sequence[str], options: Options, builder: CaptureBuilder) -> Outcome:
-    builder.source_lines = SourceLines()
-    with TemporaryDirectory(prefix="irtui-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        spool = Spool(folder, builder, options)
-        environment = probe_environment(probe_settings(folder, options))
-        ended = run_target(
-            command, environment, folder, spool.poll, spool.is_compiling, options.output
-        )
-        spool.close(ended.failure)
-    return Outcome(
-        ended.status, ended.ending, explain_empty(spool.compilers, options, ended.status)
-    )
+def probed_program(
+    title: str, stem: str, command: Sequence[str], options: Options, why_empty: str | None = None
+) -> Program:
+    def prepare(folder: Path) -> Launch:
+        def follow(builder: CaptureBuilder, wait: Wait) -> str:
+            explanation = follow_probes(folder, options, builder, wait)
+            return why_empty or explanation
+
+        return Launch(command, probe_environment(probe_settings(folder, options)), follow)
+
+    return Program(title, stem, command, prepare)
+
+
+def follow_probes(folder: Path, options: Options, builder: CaptureBuilder, wait: Wait) -> str:
+    spool = Spool(SpoolFolder(folder), builder, options)
+    while not (ended := wait(_POLL_SECONDS)):
+        spool.poll()
+    spool.close(ended.failure)
+    return explain_empty(spool.compilers, options, ended.status)
 
 
 def explain_empty(compilers: Sequence[str], options: Options, status: int = 0) -> str:

@@ -1,45 +1,45 @@
-"""Runs a job from start to end, so that whatever happens its capture says how it ended."""
+"""Records a job from start to end, so that whatever happens its capture says how it ended."""
 
+import signal
 from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
 
 from irtui.errors import IrtuiError
-from irtui.recording.builder import CaptureBuilder
+from irtui.recording.builder import CaptureBuilder, Saved
 from irtui.recording.destination import Destination
-from irtui.recording.job import Job, Options, Outcome
+from irtui.recording.job import Exit, Import, Job, Options, Recorded
 from irtui.recording.progress import Progress
 
 
-class Recorded(NamedTuple):
-    path: Path | None  # None if there was nothing to record
-    passes: int
-    outcome: Outcome
+def record(job: Job, destination: Destination, options: Options, progress: Progress) -> Recorded:
+    if isinstance(job, Import):
+        return import_dumps(job, destination, options, progress)
+    # Not at the top: an import has no use for it, and its first frame should come soon.
+    from irtui.recording.supervisor import record_program
+
+    return record_program(job, destination, options, progress)
 
 
-def record(
-    job: Job,
+def import_dumps(
+    job: Import,
     destination: Destination,
     options: Options,
     progress: Progress,
-    on_commit: Callable[[Path], None] | None = None,
+    on_commit: Callable[[Saved], None] | None = None,
 ) -> Recorded:
     builder = CaptureBuilder(
         destination, job.title, progress, only=options.only, on_commit=on_commit
     )
-    if options.time:
-        builder.passes_by_unit = {}
-    ending = None
+    ended, ending = Exit(0), None
     with progress:
         try:
-            outcome = job.run(builder)
-            ending = outcome.ending
+            job.read(builder)
+            ending = "imported"
         except KeyboardInterrupt:
-            outcome = Outcome(130, "interrupted", "interrupted before the first pass")
-            ending = outcome.ending
+            ended = Exit(-signal.SIGINT)
+            ending = ended.ending
         except IrtuiError as error:
-            builder.note(f"Recording stopped early: {error}", is_warning=True)
+            builder.note(f"Reading stopped early: {error}", is_warning=True)
             raise
         finally:
             builder.finish(ending)
-    return Recorded(builder.path, builder.passes, outcome)
+    return Recorded(builder.path, builder.passes, ended, "interrupted before the first pass")

@@ -2,46 +2,31 @@
 
 import linecache
 import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 
 from irtui.dialects import dialect_of
 from irtui.dialects.locations import Location, users_frame
 from irtui.model import Kind, Run
 
-# IR can name any file, so lines are read only from files that look like source code.
-_SOURCE_SUFFIXES = frozenset(
-    [
-        ".py",
-        ".pyi",
-        ".c",
-        ".h",
-        ".cc",
-        ".cpp",
-        ".cxx",
-        ".hh",
-        ".hpp",
-        ".inc",
-        ".cu",
-        ".cuh",
-        ".hip",
-        ".cl",
-        ".m",
-        ".mm",
-        ".rs",
-        ".mlir",
-    ]
-)
 _LONGEST_LINE = 400
 
 
 class SourceLines:
+    """IR can name any file, so a line is read only once its file is known to be the program's."""
+
     def __init__(self, read: Callable[[str, int], str | None] | None = None) -> None:
         """By default lines are read from this machine's files."""
         self._read = read or _read_from_disk
+        self._trusted: set[str] = set()
         self._seen: set[Location] = set()
+        self._waiting: defaultdict[str, list[Location]] = defaultdict(list)  # by their real path
 
-    def of(self, run: Run) -> Iterator[tuple[str, int, str]]:
+    def trust(self, paths: Iterable[str]) -> None:
+        """These files were run or compiled."""
+        self._trusted.update(map(os.path.realpath, paths))
+
+    def look_through(self, run: Run) -> None:
         """Passes invent no locations, so it is enough to read each IR as it enters a unit."""
         before, after = run.before, run.after
         if run.kind is not Kind.STEP or not after or run.unit.internal:
@@ -52,13 +37,18 @@ class SourceLines:
         locator = make_locator(after.text)
         for reference in set(locator.REFERENCE.findall(after.text)):
             place = users_frame(locator, reference)
-            if place and place not in self._seen:
+            if place and place not in self._seen and "\0" not in place.path:
                 self._seen.add(place)
+                self._waiting[os.path.realpath(place.path)].append(place)
+
+    def take(self) -> Iterator[tuple[str, int, str]]:
+        """The path, number and text of each line that has not been taken yet."""
+        for file in self._trusted.intersection(self._waiting):
+            for place in self._waiting.pop(file):
                 if text := self._read(*place):
                     yield *place, text
 
 
 def _read_from_disk(path: str, line: int) -> str | None:
-    if Path(path).suffix not in _SOURCE_SUFFIXES or not os.path.isfile(path):  # noqa: PTH113
-        return None
-    return linecache.getline(path, line).strip()[:_LONGEST_LINE]
+    is_regular = os.path.isfile(path)  # noqa: PTH113 - the path may be too long for one
+    return linecache.getline(path, line).strip()[:_LONGEST_LINE] if is_regular else None

@@ -1,6 +1,8 @@
 """irtui's side of the spool: it hands what the probes report to the readers."""
 
+import os
 import shutil
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +11,8 @@ from typing import Any
 
 from irtui.errors import IrtuiError
 from irtui.model import Snapshot, Unit
+from irtui.probes.spool import process_of
+from irtui.readers.llvm.constants import elide_assembly, elide_ir
 from irtui.readers.pass_log import PassLog
 from irtui.readers.text import read_text
 from irtui.readers.timeline import Timeline
@@ -19,12 +23,22 @@ from irtui.readers.xla import XlaFolder
 from irtui.readers.xla.kernels import read_kernels
 from irtui.recording.builder import CaptureBuilder
 from irtui.recording.job import Options
+from irtui.recording.processes import is_running
 from irtui.recording.replay import Replay
+from irtui.recording.source_lines import SourceLines
+from irtui.recording.spool_folder import SpoolFolder
 from irtui.recording.tail import EventTail, Tail
 
 _LOWERINGS = {"mlir": "to StableHLO", "llvm": "to LLVM IR", "ptx": "to PTX", "asm": "to assembly"}
 # Readers kept for modules that may be compiled further. One that is dropped loses only its memory.
 _OPEN_LOGS = 64
+_STILL_COMPILING = (
+    "A process was still compiling when recording ended. Its later passes are missing."
+)
+_SKIPS_GLOBALS = (
+    "{} has constants too large to print around each pass, so only the IR passes that changed a "
+    "function have rows. What passes did to its globals is one step at the end of each pipeline."
+)
 
 
 @dataclass
@@ -44,51 +58,75 @@ class _TvmThread:
 class Spool:
     """Each `_on_x` method handles the event "x", whose fields are its arguments."""
 
-    def __init__(self, folder: Path, builder: CaptureBuilder, options: Options) -> None:
+    def __init__(self, folder: SpoolFolder, builder: CaptureBuilder, options: Options) -> None:
         self.compilers: list[str] = []
-        self._events = EventTail(folder)
+        self._folder = folder
+        self._events = EventTail(folder.path)
         self._builder = builder
         self._options = options
         self._units: dict[str, Unit] = {}
         self._timelines: dict[str, Timeline] = {}
         self._readers: dict[str, PassLog] = {}
         self._logs: dict[str, tuple[Tail, PassLog]] = {}
-        self._reports: dict[str, list[tuple[str, float]]] = {}
+        self._reports: dict[Unit, list[tuple[str, float]]] = {}
         self._compiles: dict[str, tuple[XlaFolder, Replay | None]] = {}
-        self._flag_folders: list[XlaFolder] = []
+        self._flag_folders: dict[str, XlaFolder] = {}
+        self._own_dumps: set[str] = set()
         self._threads: dict[str, _TvmThread] = {}
-
-    def is_compiling(self) -> bool:
-        in_tvm = any(thread.builds.depth for thread in self._threads.values())
-        in_numba = any(timeline.depth for timeline in self._timelines.values())
-        return bool(self._logs or self._compiles or in_tvm or in_numba)
+        self._began = time.time()
+        self._sources = builder.source_lines = SourceLines()
+        if options.time:
+            builder.passes_by_unit = {}
 
     def poll(self) -> None:
+        stopped = self._folder.why_probes_stopped()
         for fields in self._events.read():
             handle: Callable[..., None] = getattr(
                 self, "_on_" + fields.pop("event").replace("-", "_")
             )
             handle(**fields)
+        if stopped:
+            raise IrtuiError(stopped)
         for tail, log in self._logs.values():
             for text in tail.read():
-                log.feed(text)
-        for folder in [*self._flag_folders, *(folder for folder, _ in self._compiles.values())]:
+                log.feed(elide_ir(text))
+        for folder in [*self._flag_folders.values(), *(f for f, _ in self._compiles.values())]:
             folder.poll()
+        self._folder.caught_up()
         self._builder.tick()
 
     def close(self, failure: str) -> None:
         """The program has ended. `failure` is the message for any pass that it was running."""
+        keys = [*self._logs, *self._compiles, *self._threads, *self._timelines]
+        survivors = {pid for pid in map(process_of, keys) if is_running(pid)}
         self.poll()
-        for path in list(self._logs):
-            self._on_log_end(path, "llvm", None, failure)
-        for folder in list(self._compiles):
+
+        def has_ended(key: str, is_busy: object = True) -> bool:
+            """A pass of a process that lives on has not failed."""
+            is_alive = process_of(key) in survivors or is_running(process_of(key))
+            if is_alive and is_busy:
+                self._builder.warn(_STILL_COMPILING)
+            return not is_alive
+
+        for log in filter(has_ended, list(self._logs)):
+            self._on_log_end(log, "llvm", None, failure, is_whole=True)
+        for folder in filter(has_ended, list(self._compiles)):
             self._on_xla_end(folder, failure)
-        for dump in self._flag_folders:
-            dump.close(failure, partial(read_kernels, self._builder))
-        for thread in self._threads.values():
-            thread.builds.fail(failure)
-        for timeline in reversed(self._timelines.values()):
-            timeline.fail(failure)
+        for key, dump in self._flag_folders.items():
+            error = failure if has_ended(key, is_busy=False) else None
+            dump.close(error, partial(read_kernels, self._builder))
+        for path in filter(os.path.isdir, self._own_dumps):
+            dump = XlaFolder(self._builder, Path(path), since=self._began)
+            dump.close(None, partial(read_kernels, self._builder))
+        for key, thread in self._threads.items():
+            if has_ended(key, thread.builds.depth):
+                thread.builds.fail(failure)
+        for key, timeline in reversed(self._timelines.items()):
+            if has_ended(key, timeline.depth):
+                timeline.fail(failure)
+
+    def _on_sources(self, paths: list[str]) -> None:
+        self._sources.trust(paths)
 
     def _on_imported(self, compiler: str) -> None:
         if compiler not in self.compilers:
@@ -121,35 +159,50 @@ class Spool:
     def _on_fail(self, unit: str, error: str) -> None:
         self._timelines[unit].fail(error, self._timelines[unit].depth - 1)
 
-    def _on_log(self, path: str, unit: str, name: str, parent: str | None, internal: bool) -> None:
+    def _on_log(
+        self,
+        log: str,
+        first: str | None,
+        unit: str,
+        name: str,
+        parent: str | None,
+        internal: bool,
+    ) -> None:
         owner = self._units.setdefault(unit, Unit(name, self._units.get(parent or ""), internal))
-        log = self._readers.pop(unit, None) or PassLog(
-            self._builder, name, unit=owner, forward=self._builder.progress.forward
-        )
-        self._readers[unit] = log
+        reader = self._readers.pop(unit, None) or PassLog(self._builder, name, unit=owner)
+        self._readers[unit] = reader
         if len(self._readers) > _OPEN_LOGS:
             del self._readers[next(iter(self._readers))]
-        self._logs[path] = Tail(Path(path)), log
+        if first is not None:
+            reader.llvm.observe(elide_ir(first))
+            self._builder.note(_SKIPS_GLOBALS.format(name))
+        self._logs[log] = Tail(self._folder.path / log), reader
 
-    def _on_log_end(self, path: str, ir: str, final: str | None, error: str | None) -> None:
-        tail, log = self._logs.pop(path)
+    def _on_log_end(
+        self, log: str, ir: str, final: str | None, error: str | None, is_whole: bool
+    ) -> None:
+        tail, reader = self._logs.pop(log)
         for text in tail.read():
-            log.feed(text)
-        log.close(error, None if final is None else Snapshot(ir, final))
-        tail.path.unlink()
-        if path in self._reports:
-            self._builder.set_times(self._builder.timeable(log.llvm.unit), self._reports.pop(path))
+            reader.feed(elide_ir(text))
+        tail.path.unlink(missing_ok=True)
+        if is_whole:
+            reader.feed(elide_ir(tail.lines.rest()))
+            reader.close(error, None if final is None else Snapshot(ir, elide_ir(final)))
+        else:
+            reader.abandon()
+        if report := self._reports.pop(reader.llvm.unit, None):
+            self._builder.set_times(self._builder.timeable(reader.llvm.unit), report)
 
-    def _on_log_times(self, path: str, stage: str, seconds: float, report: str | None) -> None:
-        self._reports[path] = read_llvm_report(report or "")
-        if not self._reports[path]:
+    def _on_log_times(self, unit: str, stage: str, seconds: float, report: str | None) -> None:
+        self._reports[self._units[unit]] = times = read_llvm_report(report or "")
+        if not times:
             self._builder.add_time(stage, seconds)
 
     def _on_lowered(self, unit: str, ir: str, text: str) -> None:
         if log := self._readers.get(unit):
             timeline = Timeline(self._builder, self._units[unit], ir)
             timeline.resume(log.final)
-            log.final = Snapshot(ir, text)
+            log.final = Snapshot(ir, elide_assembly(text) if ir == "asm" else elide_ir(text))
             timeline.step(_LOWERINGS[ir], log.final)
 
     def _on_xla(
@@ -161,8 +214,9 @@ class Spool:
         replay: dict[str, Any] | None,
     ) -> None:
         timeline = self._begin_module(Unit(name, internal=internal), stages)
-        again = Replay(self._builder, self._options, **replay) if replay else None
-        self._compiles[folder] = XlaFolder(self._builder, Path(folder), timeline), again
+        path = self._folder.path / folder
+        again = Replay(self._builder, self._options, stem=str(path), **replay) if replay else None
+        self._compiles[folder] = XlaFolder(self._builder, path, timeline), again
 
     def _on_xla_export(self, name: str, stages: list[tuple[str, str]]) -> None:
         self._begin_module(Unit(name), stages)
@@ -178,10 +232,16 @@ class Spool:
         dump.close(
             error, replay.finish if replay and not error else partial(read_kernels, self._builder)
         )
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(self._folder.path / folder, ignore_errors=True)
+        for suffix in (".program", ".options"):
+            (self._folder.path / (folder + suffix)).unlink(missing_ok=True)
 
     def _on_xla_flags(self, folder: str) -> None:
-        self._flag_folders.append(XlaFolder(self._builder, Path(folder), is_live=True))
+        path = self._folder.path / folder
+        self._flag_folders[folder] = XlaFolder(self._builder, path, is_live=True)
+
+    def _on_xla_own_dump(self, path: str) -> None:
+        self._own_dumps.add(path)
 
     def _tvm(self, thread: str) -> _TvmThread:
         if thread not in self._threads:
@@ -210,5 +270,8 @@ class Spool:
         self, thread: str, module: dict[str, Any], target: str, ir: str, text: str, log: str | None
     ) -> None:
         source = self._tvm(thread).module(**module)
-        llvm_log = read_text(Path(log)) if log else None
-        self._tvm(thread).builds.generate(source, target, Snapshot(ir, text), llvm_log)
+        llvm_log = None
+        if log:
+            llvm_log = elide_ir(read_text(self._folder.path / log))
+            (self._folder.path / log).unlink()
+        self._tvm(thread).builds.generate(source, target, Snapshot(ir, elide_ir(text)), llvm_log)

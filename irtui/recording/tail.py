@@ -1,29 +1,70 @@
-"""Reads files that another process is still writing."""
+"""Reads what another process is still writing, in whole lines."""
 
-import codecs
 import json
+import mmap
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_CHUNK = 1 << 20
+from irtui.probes.spool import SEGMENT, process_of
+from irtui.recording.processes import is_running
+
+CHUNK = 1 << 20
+# Bytes of a file that are read before their space is given back.
+_RELEASED_AT_ONCE = 16 << 20
+
+
+class WholeLines:
+    """Holds back the end of each chunk until the rest of its line has come."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def add(self, data: bytes) -> str:
+        end = data.rfind(b"\n") + 1
+        self._held += data[:end]
+        lines = self.rest() if end else ""
+        self._held += data[end:]
+        return lines
+
+    def rest(self) -> str:
+        text = self._held.decode(errors="replace")
+        self._held.clear()
+        return text
 
 
 class Tail:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._offset = 0
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self.lines = WholeLines()
+        self.offset = 0  # just past the last whole line
+        self._read = 0
+        self._released = 0
 
     def read(self) -> Iterator[str]:
         """What had been added when the call began."""
-        size = self.path.stat().st_size
-        if size > self._offset:
-            with self.path.open("rb") as file:
-                file.seek(self._offset)
-                while self._offset < size and (data := file.read(_CHUNK)):
-                    self._offset += len(data)
-                    yield self._decoder.decode(data)
+        size = self.path.stat().st_size if self.path.exists() else 0
+        if size <= self._read:
+            return
+        with self.path.open("r+b") as file:
+            file.seek(self._read)
+            while self._read < size and (data := file.read(CHUNK)):
+                self._read += len(data)
+                self._release(file.fileno())
+                if text := self.lines.add(data):
+                    self.offset = self._read - len(data) + data.rfind(b"\n") + 1
+                    yield text
+
+    def _release(self, descriptor: int) -> None:
+        """Punch a hole where the file has been read, if the system can."""
+        if self._read - self._released >= _RELEASED_AT_ONCE:
+            with (
+                suppress(AttributeError, OSError, ValueError),
+                mmap.mmap(descriptor, _RELEASED_AT_ONCE, offset=self._released) as pages,
+            ):
+                pages.madvise(mmap.MADV_REMOVE)
+            self._released += _RELEASED_AT_ONCE
 
 
 class EventTail:
@@ -31,22 +72,25 @@ class EventTail:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._tails: dict[Path, tuple[Tail, list[str]]] = {}
+        self._tails: dict[Path, Tail] = {}
 
     def read(self) -> Iterator[dict[str, Any]]:
-        segments = []
-        for path in self._folder.glob("*.events"):
-            process, serial, _ = path.name.split(".")
-            segments.append((int(process.partition("-")[0]), process, int(serial), path))
-        latest = {process: number for _, process, number, _ in sorted(segments)}
-        for _, process, number, path in sorted(segments):
-            tail, unfinished = self._tails.setdefault(path, (Tail(path), []))
+        unfinished = set()  # processes whose earlier file may still grow
+        for path in sorted(self._folder.glob("*.events"), key=_order):
+            process = path.name.partition(".")[0]
+            if process in unfinished:
+                continue
+            has_ended = not is_running(process_of(process))
+            tail = self._tails.setdefault(path, Tail(path))
             for text in tail.read():
-                first, *others = text.split("\n")
-                unfinished.append(first)
-                for line in others:
-                    yield json.loads("".join(unfinished))
-                    unfinished[:] = [line]
-            if number < latest[process]:
+                yield from map(json.loads, text.split("\n")[:-1])
+            if has_ended or tail.offset > SEGMENT:
                 del self._tails[path]
                 path.unlink()
+            else:
+                unfinished.add(process)
+
+
+def _order(path: Path) -> tuple[int, str, int]:
+    process, segment, _ = path.name.split(".")
+    return process_of(process), process, int(segment)

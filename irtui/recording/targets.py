@@ -16,7 +16,7 @@ from irtui.readers import archives
 from irtui.readers.dumps import read_folder, read_stream
 from irtui.readers.recognise import ir_of
 from irtui.recording.builder import CaptureBuilder
-from irtui.recording.job import Job, Options, Outcome
+from irtui.recording.job import Import, Job, Options
 from irtui.recording.progress import Progress, showing_time
 from irtui.recording.read_ahead import read_ahead
 from irtui.store import is_capture
@@ -134,19 +134,14 @@ def _fetch(word: str, folder: Path) -> Path:
         return fetch(remote, folder, show)
 
 
-def _import_job(source: Path | io.BufferedReader, name: str) -> Job:
+def _import_job(source: Path | io.BufferedReader, name: str) -> Import:
     title = Path(name).absolute().name
-    return Job(
-        name,
-        title.partition(".")[0] or "dump",
-        partial(_import, source, name, title),
-        is_import=True,
-    )
+    return Import(name, title.partition(".")[0] or "dump", partial(_import, source, name, title))
 
 
 def _import(
     source: Path | io.BufferedReader, name: str, title: str, builder: CaptureBuilder
-) -> Outcome:
+) -> None:
     def read(sink: Sink) -> None:
         with archives.reading(name):
             if isinstance(source, Path):
@@ -161,4 +156,3 @@ def _import(
             if builder.passes_left_out
             else _UNRECOGNISED.format(name)
         )
-    return Outcome(0, "imported", "")

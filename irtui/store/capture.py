@@ -41,6 +41,7 @@ class Capture:
         with ExitStack() as resources, self._reading():
             self._db = connect(path, self.name, resources)
             self.title = self._fact("title") or ""
+            self._edition = self._fact("edition")
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -160,6 +161,8 @@ class Capture:
 
     def _catch_up(self) -> None:
         """Load the units and labels that were added since the last call."""
+        if self._fact("edition") != self._edition:
+            raise IrtuiError(f"{self.name} was recorded again while it was open. Open it again.")
         for key, parent, name, internal in self._query(
             "SELECT * FROM units WHERE id > ?", len(self._units)
         ):

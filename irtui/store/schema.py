@@ -10,7 +10,7 @@ SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
 PRAGMA user_version = {FORMAT_VERSION};
 
--- "title", and "ending", which an unfinished capture lacks.
+-- "title"; "ending", which an unfinished capture lacks; "edition", new when rows are taken back.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL, is_warning INTEGER);
 CREATE TABLE units (id INTEGER PRIMARY KEY, parent INTEGER, name TEXT NOT NULL, internal INTEGER);

@@ -1,10 +1,13 @@
 """Writes a capture as it is recorded. The file is whole and readable after each commit."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from irtui.errors import IrtuiError
 from irtui.model import Counts, Run, Snapshot, Status, Unit
@@ -16,16 +19,25 @@ _BUSY_SECONDS = 60
 _BASE_RATIO = 16
 
 
+class Checkpoint(NamedTuple):
+    """The last id in each table."""
+
+    units: int = 0
+    rows: int = 0
+    snapshots: int = 0
+
+
 class CaptureWriter:
     def __init__(self, path: Path, title: str) -> None:
-        """`path` must be an empty file, or not exist."""
+        """`path` must be an empty file."""
         self.path = path
+        self.file = path.stat()
         self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS)
         # The rollback journal, unlike WAL, keeps the one file complete for those who copy it.
         self._db.executescript(
             f"PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF; BEGIN; {SCHEMA}"
         )
-        self._db.execute("INSERT INTO facts VALUES ('title', ?)", (title,))
+        self._db.execute("INSERT INTO facts VALUES ('title', ?)", (_storable(title),))
         self._db.commit()
         self._labels: dict[str | None, int | None] = {None: None}
         self._snapshots: dict[bytes, tuple[int, int]] = {}  # digest: id, length of its chain
@@ -67,10 +79,12 @@ class CaptureWriter:
         )
 
     def add_note(self, text: str, is_warning: bool) -> None:
-        self._db.execute("INSERT INTO notes VALUES (NULL, ?, ?)", (text, is_warning))
+        self._db.execute("INSERT INTO notes VALUES (NULL, ?, ?)", (_storable(text), is_warning))
 
     def add_source_line(self, path: str, line: int, text: str) -> None:
-        self._db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (path, line, text))
+        self._db.execute(
+            "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (path, line, _storable(text))
+        )
 
     def add_time(self, stage: str, pass_name: str | None, seconds: float) -> None:
         self._db.execute("INSERT INTO times VALUES (?, ?, ?)", (stage, pass_name, seconds))
@@ -83,7 +97,27 @@ class CaptureWriter:
         """Say how the run ended. Until then, the capture reads as unfinished."""
         self._db.execute("INSERT INTO facts VALUES ('ending', ?)", (ending,))
 
+    def checkpoint(self) -> Checkpoint:
+        self._flush()
+        queries = (f"SELECT ifnull(max(id), 0) FROM {table}" for table in Checkpoint._fields)
+        return Checkpoint(*(self._db.execute(query).fetchone()[0] for query in queries))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._flush()
+        for table, last in checkpoint._asdict().items():
+            self._db.execute(f"DELETE FROM {table} WHERE id > ?", (last,))
+        self._db.execute("INSERT OR REPLACE INTO facts VALUES ('edition', hex(randomblob(8)))")
+        self._row_count, self._latest = checkpoint.rows, None
+        self._runs = {key: n for key, n in self._runs.items() if (key[0] or 0) <= checkpoint.units}
+        self._snapshots = {
+            digest: stored
+            for digest, stored in self._snapshots.items()
+            if stored[0] <= checkpoint.snapshots
+        }
+
     def commit(self) -> None:
+        if lost := why_lost(self.path, self.file):
+            raise OSError(lost)
         self._flush()
         self._db.commit()
 
@@ -99,14 +133,16 @@ class CaptureWriter:
 
     def _label(self, text: str | None) -> int | None:
         if text not in self._labels:
-            self._labels[text] = self._insert("INSERT INTO labels (text) VALUES (?)", text)
+            self._labels[text] = self._insert(
+                "INSERT INTO labels (text) VALUES (?)", _storable(text or "")
+            )
         return self._labels[text]
 
     def _unit(self, unit: Unit) -> int:
         if not unit.id:
             parent = unit.parent and self._unit(unit.parent)
             statement = "INSERT INTO units VALUES (NULL, ?, ?, ?)"
-            unit.id = self._insert(statement, parent, unit.name, unit.internal)
+            unit.id = self._insert(statement, parent, _storable(unit.name), unit.internal)
         return unit.id
 
     def _snapshot(self, snapshot: Snapshot | None, like: Snapshot | None) -> int | None:
@@ -126,6 +162,27 @@ class CaptureWriter:
             self._snapshots[snapshot.digest] = new_id, chain + 1
             self._latest = snapshot
         return self._snapshots[snapshot.digest][0]
+
+
+def why_lost(path: Path, file: os.stat_result) -> str | None:
+    """None if `path` is still that file."""
+    try:
+        return None if os.path.samestat(path.stat(), file) else f"{path} was replaced"
+    except OSError:
+        return f"{path} was deleted or moved"
+
+
+def add_last_words(path: Path, warning: str, ending: str) -> None:
+    """End a capture whose writer could not. With no journal, this seldom needs any disk space."""
+    with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as db, db:
+        db.execute("PRAGMA journal_mode = MEMORY")
+        db.execute("INSERT INTO notes VALUES (NULL, ?, 1)", (_storable(warning),))
+        db.execute("INSERT OR REPLACE INTO facts VALUES ('ending', ?)", (ending,))
+
+
+def _storable(text: str) -> str:
+    """A file name or an argument may not be UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 @cache

@@ -1,7 +1,10 @@
 """The viewer: it holds the panes, keeps the diff in step with the list, and routes keys."""
 
+import asyncio
+import signal
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 
@@ -18,6 +21,7 @@ from irtui.render.labels import Piece
 from irtui.render.layout import Mode
 from irtui.render.palette import ANSI, LIGHT, Palette, palette_for
 from irtui.store import Capture
+from irtui.terminal import ENDING_SIGNALS
 from irtui.ui.background import Background
 from irtui.ui.bar import Bar, BarLine
 from irtui.ui.chrome import footer_line, note_lines, title_line
@@ -324,6 +328,22 @@ def view(
 ) -> None:
     sys.setswitchinterval(0.001)  # so that a diff in the background yields quickly to a key
     viewer = Viewer(capture, start_at, headings)
-    viewer.run()
+    received: list[int] = []
+
+    def end(number: int, frame: object) -> None:
+        received.append(number)
+        with suppress(RuntimeError):  # the viewer has not begun, or is over
+            asyncio.get_running_loop().call_soon_threadsafe(viewer.exit)
+
+    # An exception from a handler could land anywhere in Textual, and leave the terminal raw.
+    handled = [number for number in ENDING_SIGNALS if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, end) for number in handled}
+    try:
+        viewer.run()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
     if viewer.return_code:
         raise IrtuiError("the viewer met a fault of its own, shown above. The capture is unharmed.")

@@ -106,7 +106,9 @@ def test_a_script_may_overwrite_xla_flags_or_dump_for_itself(irtui):
     own = "import os; os.environ['XLA_FLAGS'] = '--xla_dump_to=mine --xla_dump_hlo_as_proto'"
     recording = irtui.script(own + SMALL + "compile_one('f')")
     assert hlo_passes(recording, "jit_f")
-    assert "went to the capture instead" in recording.done.stderr
+    assert list(irtui.folder.glob("mine/*jit_f*.pb")) and not list(
+        irtui.folder.glob("mine/*algsimp*")
+    )
 
 
 def test_a_warm_cache_is_neither_read_nor_written(irtui):

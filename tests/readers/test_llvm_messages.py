@@ -9,5 +9,6 @@ WARNING = f"a.c:3:6: warning: unused\n{EXCERPT}a.c:1:1: note: declared here\n"
 def test_a_remark_takes_its_excerpt_and_note_with_it_and_leaves_warnings():
     messages = Messages()
     text = f"{REMARK}\n{EXCERPT}{NOTE}{EXCERPT}{REMARK}\n{NOTE}{WARNING}"
-    assert messages.read(text, keep_remarks=False) == WARNING
+    messages.read(text)
+    assert messages.report() == WARNING.strip()
     assert messages.end_run() == f"{REMARK}\n{REMARK}"

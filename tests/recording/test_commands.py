@@ -1,3 +1,4 @@
+import ctypes
 import re
 import shutil
 
@@ -33,6 +34,10 @@ def small_ll(version, folder):
         cwd=folder,
     )
     return folder / "small.ll"
+
+
+def has_landlock():
+    return ctypes.CDLL(None).syscall(444, None, 0, 1) >= 2
 
 
 def without_numbers(text):
@@ -159,14 +164,19 @@ def test_remarks_are_on_the_row_that_made_them(irtui, name):
     assert "not vectorized" in irtui("list", "--remarks", "out.irtui").stdout
 
 
-def test_rustc_announces_its_one_codegen_unit(irtui):
+def test_rustc_keeps_its_codegen_units_and_none_is_garbled(irtui):
     irtui.write(
-        "a.rs", 'fn main() { println!("{}", (0..std::env::args().count()).sum::<usize>()); }'
+        "a.rs",
+        """
+        pub mod a { pub fn f(x: &[u32]) -> u32 { x.iter().map(|v| v * 3).sum() } }
+        pub mod b { pub fn g(x: &[u64]) -> u64 { x.iter().map(|v| v / 7).sum() } }
+        """,
     )
-    recording = irtui.record("--", tool("rustc"), "-O", "a.rs")
-    assert "codegen-units=1" in recording.done.stderr and len(recording.capture.warnings()) == 1
+    flags = ["-O", "-g", "--crate-type=lib", "-C", "codegen-units=4", "-C", "incremental=cache"]
+    recording = irtui.record("--", tool("rustc"), *flags, "a.rs")
+    assert len(set(recording.own_units())) > 1 and not recording.capture.warnings()
     assert recording.find(name="InstCombinePass", status="changed")
-    assert run(irtui.folder / "a").stdout == "0\n"
+    assert {path.rpartition("/")[2] for path, _, _ in recording.capture.source_lines()} == {"a.rs"}
 
 
 @pytest.mark.parametrize(("version", "changed"), [(19, 11), (22, 12)])
@@ -228,16 +238,62 @@ def test_a_crashing_pass_is_the_failed_row(irtui, version, flags, name):
     assert recording.text(failed.before) == recording.text(recording.find(name="SROAPass")[0].after)
 
 
+def opt_in_c(irtui, body):
+    """A native program named opt, which runs some C and then the real one."""
+    irtui.write(
+        "opt.c",
+        f"""
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int main(int count, char **words) {{
+            int is_printing = 0;
+            for (int i = 0; i < count; i++) is_printing |= !strcmp(words[i], "-print-changed");
+            {body}
+            return execv("{shutil.which(tool("opt-19"))}", words) + puts("LLVM");
+        }}
+        """,
+    )
+    run(tool("clang-19"), "opt.c", "-o", "opt", cwd=irtui.folder)
+    return "./opt"
+
+
 def test_a_debug_build_is_pointed_out(irtui):
-    wrapper = irtui.write(
-        "opt",
-        f'#!/bin/sh\n[ "$1" = --version ] && echo "DEBUG build." || exec {shutil.which(tool("opt-19"))} "$@"',
-    )
-    wrapper.chmod(0o755)
-    assert (
-        "debug build"
-        in irtui.record("--", wrapper, "-O1", "-disable-output", DATA / "numbered.ll").done.stderr
-    )
+    opt = opt_in_c(irtui, 'if (!strcmp(words[1], "--version")) return !puts("DEBUG build.");')
+    recording = irtui.record("--", opt, "-O1", "-disable-output", DATA / "numbered.ll")
+    assert "debug build" in recording.done.stderr
+
+
+def test_a_crash_of_the_second_compile_alone_blames_no_pass(irtui):
+    opt = opt_in_c(irtui, 'if (is_printing) words[1] = "-passes=sroa,trigger-crash-function";')
+    recording = irtui.record("--", opt, "-passes=sroa", "-disable-output", SMALL_LL)
+    assert not recording.find(status="failed")
+    assert "only the second compile" in recording.capture.warnings()[0]
+
+
+def test_a_second_compile_that_makes_other_code_says_so(irtui):
+    opt = opt_in_c(irtui, 'if (is_printing) words[1] = "-passes=sroa,instcombine";')
+    recording = irtui.record("--", opt, "-passes=sroa", SMALL_LL, "-o", "a.bc")
+    assert "passes of small.ll are those of a second compile" in recording.capture.warnings()[0]
+
+
+@pytest.mark.skipif(not has_landlock(), reason="needs Landlock")
+def test_an_output_that_irtui_does_not_know_is_written_once(irtui):
+    opt = opt_in_c(irtui, 'FILE *log = fopen("log", "a"); if (log) fputs("x", log), fclose(log);')
+    irtui.record("--time", "--", opt, "-passes=sroa", "-disable-output", SMALL_LL)
+    assert (irtui.folder / "log").read_text() == "x"
+
+
+def test_if_names_and_remarks_change_the_code_it_is_recorded_again_without_them(irtui):
+    irtui.write("a.c", "int f(int count) { return count * 2; }")
+    irtui.write("b.c", "int g(int total) { return total + 9; }")
+    same = irtui.record("--", tool("clang-19"), "-O2", "-c", "a.c", "b.c")
+    assert "%count" in same.text(same.rows[0].after) and not same.capture.warnings()
+    again = irtui.record("--", "clang-19", "-O2", "--target=wasm32", "-c", "a.c", "b.c")
+    assert again.own_units() == ["a.c", "b.c"] and not again.capture.warnings()
+    assert not any("%count" in (again.text(row.after) or "") for row in again.rows)
+    assert [row.id for row in again.rows] == list(range(1, len(again.rows) + 1))
 
 
 @pytest.mark.parametrize("flag", ["-fcolor-diagnostics", "-fsanitize=address"])

@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import signal
 import sys
 import time
@@ -125,25 +124,6 @@ def test_killed_at_any_moment_it_leaves_a_capture_that_opens_and_no_child(tmp_pa
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(kill_one, range(int(os.environ.get("IRTUI_KILLS", "4")))))
-
-
-def test_when_the_disk_fills_what_was_written_opens(irtui):
-    lift = "import resource as r\nr.setrlimit(r.RLIMIT_FSIZE, (-1, -1))\n"
-    script = irtui.write("a.py", lift + FOR_EVER + "    __import__('time').sleep(0.1)\n")
-    process = irtui.start(
-        "record",
-        script,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, -1)),
-    )
-    _, stderr = process.communicate(timeout=120)
-    assert (
-        process.returncode == 2
-        and "cannot write to a.irtui" in stderr
-        and "Traceback" not in stderr
-    )
-    assert is_gone(int((irtui.folder / "pid").read_text()))
-    recording = Recording(irtui.folder / "a.irtui")
-    assert recording.passes and recording.capture.ending is None
 
 
 def test_from_python_only_the_block_is_recorded_and_nothing_leaks(irtui):

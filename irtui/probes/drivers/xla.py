@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from .. import spool, xla
-from ..native_stderr import native_stderr_to
 from . import Refusal, read_input, suggest
 
 _SNAPSHOT = re.compile(r".*\.\d{4,}\.([^.]+)\.after_([^.]+)\.before_[^.]+\.txt")
@@ -41,8 +40,9 @@ def main(
         options.env_option_overrides = list(overrides.items())
         stages = [("hlo" if is_hlo else "mlir", source)] if isinstance(source, str) else []
         as_bytes = program.encode() if isinstance(program, str) else program
-        folder = xla.announce(name, stages, False, client, options, lambda: as_bytes)
-        xla.compile_with_dumps(partial(run, options), options, folder)
+        described = xla.Program(name, stages, False, client, lambda: as_bytes)
+        with spool.in_native_code():
+            xla.compile_with_dumps(partial(run, options), options, described)
     except RuntimeError as error:
         if not (disable or only):
             raise Refusal(f"XLA cannot compile {name}: {_first_lines(error)}") from None
@@ -83,11 +83,7 @@ def _to_stablehlo(text: str) -> bytes:
 
 def _list_passes(run: Any, options: Any) -> list[tuple[str, str]]:
     """Each pipeline and pass. XLA has no list of them, and ignores a name that it does not know."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        native_stderr_to(os.devnull),
-        xla.dumping_to(folder, options),
-    ):
+    with tempfile.TemporaryDirectory() as folder, xla.dumping_to(folder, options):
         run(options)
         found = filter(None, map(_SNAPSHOT.fullmatch, os.listdir(folder)))
         return [(snapshot[1], snapshot[2]) for snapshot in found if snapshot[2] != "pipeline-start"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -72,11 +73,12 @@ def _instrument_contexts(tvm: ModuleType, recorder: Recorder) -> None:
     ) -> None:
         real(self, opt_level, required_pass, disabled_pass, with_ours(instruments), *args, **kwargs)
 
-    def run(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def run(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         arm()
         depth = recorder.depth
         try:
-            return real(*args, **kwargs)
+            with nullcontext() if depth else spool.in_native_code():
+                return real(*args, **kwargs)
         except BaseException as error:  # a pass that throws gets no call after it
             recorder.unwind(depth, error)
             raise

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 
 from .. import spool
 from ..llvm_flags import CHANGES
-from ..native_stderr import native_stderr_to
+from ..rehearsal import rehearse
 from .recorder import Recorder
 
 # For each back end: the format to ask it for, and the dialect of that.
@@ -24,7 +23,6 @@ _BACK_ENDS = {
     "webgpu": ("", "text"),
     "nvptx": ("ptx", "ptx"),
 }
-_one_log_at_a_time = threading.Lock()
 
 
 def install(tvm: ModuleType, recorder: Recorder) -> None:
@@ -44,10 +42,11 @@ def _build(
     target: Any,
 ) -> Any:
     start = time.perf_counter()
-    built = real(module, target)
+    with spool.in_native_code():
+        built = real(module, target)
     seconds = time.perf_counter() - start
     # What a pass builds for itself, to fold constants, is not worth printing.
-    if spool.is_recording() and not recorder.depth:
+    if not recorder.depth and spool.wait_for_room():
         with spool.guard("the code that TVM generated was not recorded"):
             stage = "LLVM and code generation" if kind == "llvm" else "code generation"
             spool.emit("time", stage=stage, seconds=seconds)
@@ -60,11 +59,14 @@ def _build(
     return built
 
 
-def _log_llvm_passes(tvm: ModuleType, build: Callable[..., Any], module: Any, target: Any) -> str:
-    """Build a copy to throw away. The flags stay with it, and would print when it was run."""
+def _log_llvm_passes(
+    tvm: ModuleType, build: Callable[..., Any], module: Any, target: Any
+) -> str | None:
+    """Build it again, with LLVM's printing on. Returns the name of the log."""
     config = dict(target.export())
     config["cl-opt"] = [*config.get("cl-opt", []), *CHANGES[:3]]
-    path = spool.new_path(".log")
-    with _one_log_at_a_time, native_stderr_to(path):
-        build(module, tvm.target.Target(config))
-    return path
+    log = spool.new_key() + ".log"
+    if code := rehearse([partial(build, module, tvm.target.Target(config))], spool.path_of(log)):
+        spool.emit("warning", text=f"Printing LLVM's passes for --deep failed ({code}).")
+        return None
+    return log

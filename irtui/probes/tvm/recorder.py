@@ -41,7 +41,7 @@ class Recorder:
         return len(self._thread.starts)
 
     def before(self, name: str, module: Any) -> None:
-        if spool.is_recording():
+        if spool.wait_for_room():
             self._thread.error = ""
             is_reported = self.report("tvm-enter", module, name=str(name))
             self._thread.starts.append(self._clock() if is_reported else None)

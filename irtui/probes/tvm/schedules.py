@@ -31,9 +31,9 @@ _NOT_PRIMITIVES = (
 def install(recorder: Recorder) -> None:
     inside = threading.local()
 
-    def primitive(real: Callable[..., Any], schedule: Any, *args: Any, **kwargs: Any) -> Any:
+    def primitive(real: Callable[..., Any], schedule: Any, /, *args: Any, **kwargs: Any) -> Any:
         # A pass that schedules, as dlight does, makes hundreds of these calls.
-        if recorder.depth or getattr(inside, "primitive", False):
+        if recorder.depth or getattr(inside, "primitive", False) or not spool.wait_for_room():
             return real(schedule, *args, **kwargs)
         is_reported = recorder.report("tvm-schedule", schedule.mod)
         inside.primitive = True

@@ -40,7 +40,7 @@ def plan_rerun(capture: Capture, row: Row, before: Snapshot | None) -> Rerun:
         )
         return Rerun(None, [f"There is no command, since {reason}."])
     rerun = planner(capture, row, before)
-    if re.search(r"\{\.\.\.\}|__elided__|metadata\[", before.text):
+    if re.search(r"\{\.\.\.\}|__elided__|<elided |metadata\[", before.text):
         rerun.caveats.append(_ELIDED)
     return rerun
 

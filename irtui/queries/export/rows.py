@@ -8,6 +8,7 @@ from irtui.diff.patch import unified_lines
 from irtui.errors import IrtuiError
 from irtui.model import Row, Status
 from irtui.queries.export.rerun import plan_rerun
+from irtui.queries.export.titles import shareable_title
 from irtui.queries.sides import sides_of
 from irtui.store import Capture
 
@@ -33,7 +34,9 @@ def export_row(capture: Capture, row: Row, folder: Path) -> list[str]:
     if rerun.command:
         files["rerun.sh"] = f'#!/bin/sh\nset -e\ncd "$(dirname "$0")"\n{rerun.command}\n'
     scope = f" on {row.scope}" if row.scope else ""
-    heading = f"{row.name}{scope} ({row.status}), in {row.unit.name}, from: {capture.title}"
+    heading = (
+        f"{row.name}{scope} ({row.status}), in {row.unit.name}, from: {shareable_title(capture)}"
+    )
     how = ["sh rerun.sh runs the pass again."] if rerun.command else []
     files["README.txt"] = "".join(f"{line}\n" for line in [heading, "", *how, *rerun.caveats])
 

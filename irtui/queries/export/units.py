@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from irtui.model import Run, Unit
+from irtui.queries.export.titles import shareable_title
 from irtui.recording.builder import CaptureBuilder
 from irtui.recording.destination import Destination
 from irtui.recording.progress import Progress
@@ -24,8 +25,9 @@ def export_units(
             )
     snapshot = lru_cache(maxsize=4)(capture.snapshot)
     with Progress() as progress:
-        builder = CaptureBuilder(destination, capture.title, progress)
+        builder = CaptureBuilder(destination, shareable_title(capture), progress)
         builder.source_lines = SourceLines(capture.source_line)
+        builder.source_lines.trust(path for path, _, _ in capture.source_lines())
         for note in capture.notes():
             builder.note(note)
         for warning in capture.warnings():

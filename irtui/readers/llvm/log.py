@@ -1,7 +1,6 @@
 """Turns the banners and dumps of an LLVM log into runs."""
 
 import re
-from collections.abc import Callable
 from pathlib import PurePath
 
 from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
@@ -33,21 +32,11 @@ _CODE_GENERATION = (
 
 
 class LlvmLog:
-    def __init__(
-        self,
-        sink: Sink,
-        title: str,
-        *,
-        unit: Unit | None = None,
-        forward: Callable[[str], None] | None = None,
-        forward_remarks: bool = False,
-    ) -> None:
-        """Runs go to `unit`, or else to a unit per module. `forward` gets what is not a dump."""
+    def __init__(self, sink: Sink, title: str, *, unit: Unit | None = None) -> None:
+        """Runs go to `unit`, or else to a unit per module."""
         self._sink = sink
         self._title = title
         self._is_one_unit = unit is not None
-        self._forward = forward
-        self._forward_remarks = forward_remarks
         self._state = ModuleState(sink, unit or Unit(title))
         self._messages = Messages()
         self._reports_changes = False  # whether this is -print-changed, which accounts for all runs
@@ -75,8 +64,8 @@ class LlvmLog:
             banner, body = Banner(Event.IGNORE), body.partition(_NO_FUNCTION)[2]
         dump, other = self._read_body(banner, body, is_last) if banner.has_dump else (None, body)
         self._dispatch(banner, dump)
-        if other and (text := self._messages.read(other, self._forward_remarks)) and self._forward:
-            self._forward(text)
+        if other:
+            self._messages.read(other)
 
     def resume(self, text: str) -> None:
         """Another reader has told the unit's story, and it ends at this module."""
@@ -108,6 +97,11 @@ class LlvmLog:
         elif opening:
             self._leave_unanswered(*opening)
         messages.end_run()
+
+    def abandon(self) -> None:
+        self._opening = None
+        self._messages.end_run()
+        self._state.forget()
 
     def _read_body(self, banner: Banner, body: str, is_last: bool) -> tuple[Dump | None, str]:
         if body == self._last_body[0] and not banner.glued:

@@ -28,8 +28,7 @@ class Messages:
         self._remarks: list[str] = []
         self._recent: deque[str] = deque(maxlen=_LINES_KEPT)
 
-    def read(self, text: str, keep_remarks: bool) -> str:
-        """Take what concerns passes from `text`. The rest is for the user to see."""
+    def read(self, text: str) -> None:
         if " Running pass " in text:
             *pieces, rest = _RUNNING.split(text)
             if pieces:
@@ -42,14 +41,11 @@ class Messages:
             text = _BISECT.sub("", text)
         if "remark: " in text:
             self._remarks += _REMARK.findall(text)
-            text = text if keep_remarks else _REMARK.sub("", text)
-        if _NO_LOCATION in text and not keep_remarks:
+            text = _REMARK.sub("", text)
+        if _NO_LOCATION in text:
             text = _REMARK_NOTE.sub("", text)
-        if text.isspace():
-            return ""
-        if text and len(self._recent) < _LINES_KEPT:
+        if text.strip() and len(self._recent) < _LINES_KEPT:
             self._recent += text.splitlines()[: _LINES_KEPT - len(self._recent)]
-        return text
 
     def end_run(self) -> str | None:
         """The remarks made since the last run ended."""

@@ -1,6 +1,5 @@
 """Turns an MLIR log into runs, whether it prints before passes, after them, or both."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
@@ -41,19 +40,11 @@ class _Open:
 
 
 class MlirLog:
-    def __init__(
-        self,
-        sink: Sink,
-        title: str,
-        *,
-        unit: Unit | None = None,
-        forward: Callable[[str], None] | None = None,
-    ) -> None:
-        """Runs go to `unit`, or else to a unit per compilation. `forward` gets the other text."""
+    def __init__(self, sink: Sink, title: str, *, unit: Unit | None = None) -> None:
+        """Runs go to `unit`, or else to a unit per compilation."""
         self._sink = sink
         self._title = title
         self._is_one_unit = unit is not None
-        self._forward = forward
         self._is_paired: bool | None = None
         self._undecided: list[tuple[Banner, str | None, str]] = []
         self._diagnostics = ""
@@ -78,8 +69,6 @@ class MlirLog:
             self._diagnostics = ""
             self._decide(at_end=False)
         self._diagnostics = (self._diagnostics + other).lstrip("\n")[:4000]
-        if self._forward and other.strip():
-            self._forward(other.lstrip("\n"))
 
     def observe(self, text: str) -> None:
         """The whole module between passes, from some source other than the log."""
@@ -102,6 +91,10 @@ class MlirLog:
             run.status, run.note = Status.FAILED, error
             self._sink.add(run)
         self._open.clear()
+
+    def abandon(self) -> None:
+        self.close()
+        self._ops = Ops()
 
     def _decide(self, at_end: bool) -> None:
         """Hold dumps back until it is clear whether the log has both sides of each pass."""

@@ -45,9 +45,18 @@ class _Module:
 
 class XlaFolder:
     def __init__(
-        self, sink: Sink, folder: Path, timeline: Timeline | None = None, *, is_live: bool = False
+        self,
+        sink: Sink,
+        folder: Path,
+        timeline: Timeline | None = None,
+        *,
+        is_live: bool = False,
+        since: float | None = None,
     ) -> None:
-        """A live folder is irtui's own, and is emptied as it is read. A timeline implies that."""
+        """A live folder is irtui's own, and is emptied as it is read. A timeline implies that.
+
+        Files from before the time `since` are left out.
+        """
         self._is_live = is_live or timeline is not None
         self._sink = sink
         self._folder = folder
@@ -55,6 +64,8 @@ class XlaFolder:
         self._main_is_taken = False
         self._modules: dict[str, _Module] = {}
         self._seen: set[str] = set()
+        if since is not None:
+            self._seen = {path.name for path in folder.iterdir() if path.stat().st_mtime < since}
         self._latest = Snapshot("hlo", "")
 
     def poll(self, finished: bool = False) -> None:

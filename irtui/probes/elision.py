@@ -1,0 +1,14 @@
+"""A large constant may be the user's data, so a capture holds only its size and its digest."""
+
+from __future__ import annotations
+
+import hashlib
+
+# Constants up to these sizes are kept.
+MOST_ELEMENTS = 64
+MOST_BYTES = 256
+
+
+def elided(size: str, data: bytes) -> str:
+    """What stands for a constant. It differs whenever the value does."""
+    return f"<elided {size}, digest {hashlib.sha256(data).hexdigest()[:16]}>"

@@ -1,0 +1,252 @@
+"""Records a compiler command from a second compile, while the user's own runs untouched."""
+
+import fcntl
+import os
+import re
+import resource
+import select
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from irtui.errors import IrtuiError
+from irtui.readers.pass_log import PassLog
+from irtui.readers.times import read_mlir_report, read_trace
+from irtui.recording.builder import CaptureBuilder
+from irtui.recording.confinement import confine_to
+from irtui.recording.job import Exit, Options, Wait
+from irtui.recording.machine_code import is_same_program
+from irtui.recording.processes import kill_tree
+from irtui.recording.source_lines import SourceLines
+from irtui.recording.tail import CHUNK, WholeLines
+from irtui.recording.tools.plan import Compile, Plan
+
+_POLL_SECONDS = 0.05
+# A second compile lags behind the first, so it is in a pass that hangs only if it has gone quiet.
+_HUNG_SECONDS = 0.5
+_STOPPED_BY = {-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGQUIT, -signal.SIGKILL}
+_HOLD_NO_CODE = (".d", ".rmeta", ".dwo", ".json")
+
+_DIFFERENT = (
+    "The passes of {} are those of a second compile with the same flags, which made other code "
+    "than your command did. __TIME__, or a compiler that is not deterministic, can cause that."
+)
+_FAILED_ALONE = "only the second compile, which prints the passes, failed ({}): {}"
+_CRASHED_ALONE = "Your command was {}, but the second compile was not, so no pass is blamed."
+_CUT_SHORT = "Your command was stopped before the second compile had printed every pass."
+
+
+class _Stopped(Exception):
+    """The user's command was told to end, so the second compile ends too."""
+
+    def __init__(self, is_hung: bool) -> None:
+        self.is_hung = is_hung
+
+
+class SecondCompile:
+    def __init__(
+        self, tool: str, plan: Plan, options: Options, builder: CaptureBuilder, wait: Wait
+    ) -> None:
+        self._tool = tool
+        self._plan = plan
+        self._options = options
+        self._builder = builder
+        self._wait = wait
+        self._sources = builder.source_lines = SourceLines()
+        self._has_failed = False
+        if options.time:
+            builder.passes_by_unit = {}
+
+    def record(self) -> None:
+        for warning in self._plan.warnings:
+            self._builder.warn(warning)
+        for note in self._plan.notes:
+            self._builder.note(note)
+        with suppress(_Stopped):
+            self._await_inputs()
+            for job in self._plan.compiles:
+                if job.printing is None:
+                    self._run(job, job.command)
+                else:
+                    self._record(job, job.printing)
+            real = self._real_exit()
+            if real.code < 0 and real.code != -signal.SIGPIPE and not self._has_failed:
+                self._builder.warn(_CRASHED_ALONE.format(real.ending))
+
+    def _record(self, job: Compile, printing: list[str]) -> None:
+        mark = self._builder.mark()
+        for command in filter(None, [job.readable, job.command]):
+            name, has_succeeded = self._print_passes(job, _with_flags(command, printing))
+            if not has_succeeded or self._made_the_real_code(job):
+                break
+            if command is job.readable:
+                self._builder.undo(mark)
+                self._builder.note(f"{name} has no value names or remarks, which changed its code.")
+            else:
+                self._builder.warn(_DIFFERENT.format(name))
+        self._sources.trust([*job.sources, *_files_read(job.dependencies)])
+        if self._options.time and self._builder.path:
+            self._time(job)
+
+    def _print_passes(self, job: Compile, command: list[str]) -> tuple[str, bool]:
+        """Returns the name of what it compiled, and whether it ran to its end."""
+        log, last_words = PassLog(self._builder, self._tool), ""
+
+        def feed(text: str) -> None:
+            nonlocal last_words
+            for stand_in, path in self._plan.stand_ins.items():
+                text = text.replace(stand_in, path)
+            last_words = text or last_words
+            log.feed(text)
+
+        try:
+            second = Exit(self._run(job, command, feed))
+        except _Stopped as stopped:
+            self._sources.trust(job.sources)
+            if stopped.is_hung:
+                log.close(self._real_exit().failure)
+            else:
+                log.abandon()
+                self._builder.warn(_CUT_SHORT)
+            raise
+        if second.code == 0:
+            log.close()
+        elif self._real_exit().code and second.code != -signal.SIGKILL:
+            self._has_failed = True
+            log.close(self._real_exit().failure)
+        else:
+            log.abandon()
+            reason = last_words.strip().rpartition("\n")[2][:300]
+            raise IrtuiError(_FAILED_ALONE.format(second.ending, reason))
+        return log.llvm.unit.name, second.code == 0
+
+    def _made_the_real_code(self, job: Compile) -> bool:
+        ours = [
+            path
+            for path in job.products.iterdir()
+            if path.is_file() and path.stat().st_size and path.suffix not in _HOLD_NO_CODE
+        ]
+        if not ours:
+            return True
+        if job.real_products and self._real_exit().code == 0:
+            pairs = [(path, job.real_products / path.name) for path in ours]
+            if all(is_same_program(*pair) for pair in pairs):
+                return True
+            reads_a_copy = any(word in self._plan.stand_ins for word in job.inputs)
+            if all(real.is_file() for _, real in pairs) and not reads_a_copy:
+                return False
+        # The real output is gone, went to a stream, or names an input that ours has a copy of. So
+        # make it again, with no flag of ours.
+        aside = self._plan.new_folder()
+        copies = [Path(shutil.move(path, aside)) for path in ours]
+        self._run(job, job.command)
+        return all(is_same_program(copy, job.products / copy.name) for copy in copies)
+
+    def _time(self, job: Compile) -> None:
+        """Printing inflates times, so they come from a run of their own."""
+        self._builder.progress.show("timing a run without dumps")
+        report: list[str] = []
+        if job.timing:
+            self._run(job, _with_flags(job.command, job.timing), report.append)
+        runs = []
+        for trace in [*self._plan.traces.glob("*.json"), *job.products.glob("*.json")]:
+            runs += read_trace(trace.read_bytes())
+            trace.unlink()
+        timed = self._builder.set_times(self._builder.timeable(), runs)
+        for name, seconds in read_mlir_report("".join(report)):
+            self._builder.add_time("MLIR", seconds, name)
+            timed += 1
+        if not timed:
+            self._builder.warn("No times were measured: --time needs opt, llc, clang or MLIR.")
+
+    def _await_inputs(self) -> None:
+        copies = self._plan.copied_inputs.values()
+        while not all(path.exists() for path in copies):
+            ended = self._wait(_POLL_SECONDS)
+            if ended and not all(path.exists() for path in copies):
+                if ended.code:
+                    raise _Stopped(is_hung=False)
+                raise IrtuiError(f"what {self._tool} read from a pipe could not be copied")
+
+    def _real_exit(self) -> Exit:
+        while not (ended := self._wait(_POLL_SECONDS)):
+            self._builder.tick()
+        return ended
+
+    def _run(
+        self, job: Compile, command: Sequence[str], feed: Callable[[str], object] = len
+    ) -> int:
+        """Its stderr comes through a pipe, so the compiler waits whenever irtui falls behind."""
+        with ExitStack() as stack:
+            process = stack.enter_context(self._start(job, command, stack))
+            assert process.stderr
+            lines = WholeLines()
+            try:
+                for data in self._chunks(process.stderr.fileno()):
+                    feed(lines.add(data))
+            except BaseException:
+                kill_tree(process.pid)
+                raise
+            feed(lines.rest())
+            return process.wait()
+
+    def _chunks(self, descriptor: int) -> Iterator[bytes]:
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK)
+        pipe, last_heard = select.poll(), time.monotonic()
+        pipe.register(descriptor, select.POLLIN)
+        while True:
+            self._builder.tick()
+            if pipe.poll(1000 * _POLL_SECONDS):
+                if not (data := os.read(descriptor, CHUNK)):
+                    return
+                yield data
+                if len(data) < CHUNK // 16:
+                    time.sleep(0.005)  # let more gather, since LLVM writes a few bytes at a time
+                last_heard = time.monotonic()
+            real = self._wait(0)
+            if real and (real.was_interrupted or real.code in _STOPPED_BY):
+                raise _Stopped(is_hung=time.monotonic() - last_heard > _HUNG_SECONDS)
+
+    def _start(
+        self, job: Compile, command: Sequence[str], stack: ExitStack
+    ) -> subprocess.Popen[bytes]:
+        folder, inputs = self._plan.folder, self._plan.copied_inputs
+        environment = {**os.environ, "TMPDIR": str(folder), "LLVM_DISABLE_SYMBOLIZATION": "1"}
+        slots = list(os.pipe()) if job.needs_jobserver else []
+        if slots:
+            environment["CARGO_MAKEFLAGS"] = f"--jobserver-auth={slots[0]},{slots[1]}"
+        for descriptor in slots:
+            stack.callback(os.close, descriptor)
+
+        def prepare() -> None:
+            for descriptor, path in inputs.items():
+                os.dup2(os.open(path, os.O_RDONLY), descriptor)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            confine_to(folder)
+
+        return subprocess.Popen(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=stack.enter_context((job.products / "stdout").open("wb")),
+            stderr=subprocess.PIPE,
+            pass_fds=[*slots, *inputs],
+            preexec_fn=prepare,
+        )
+
+
+def _with_flags(command: Sequence[str], flags: Sequence[str]) -> list[str]:
+    end = command.index("--") if "--" in command else len(command)
+    return [*command[:end], *flags, *command[end:]]
+
+
+def _files_read(folder: Path | None) -> Iterator[str]:
+    """From a rule such as `a.o: a.c my\\ file.h`."""
+    for rule in folder.iterdir() if folder else ():
+        for word in re.findall(r"(?:\\ |[^\s])+", os.fsdecode(rule.read_bytes())):
+            yield re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")
