@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from irtui.model import Kind, Run, Snapshot, Unit
-from irtui.recording.builder import CaptureBuilder
+from irtui.recording.builder import CaptureBuilder, Title
 from irtui.recording.destination import Destination
 from irtui.recording.progress import Progress
 
@@ -96,7 +96,7 @@ def _function(values: Iterable[int]) -> Snapshot:
 def _capture(name: str, runs: Iterable[Run]) -> Path:
     if not Path(name).exists():
         builder = CaptureBuilder(
-            Destination(Path(name), is_chosen=True), name, Progress(draws=False)
+            Destination(Path(name), is_chosen=True), Title(name, name), Progress(draws=False)
         )
         for run in runs:
             builder.add(run)

@@ -1,7 +1,7 @@
 """See which compiler pass did what to your program.
 
 with irtui.record("run.irtui"):
-    jax.jit(f)(x)
+    compile_and_run()
 
 with irtui.open("run.irtui") as capture:
     for row in capture.rows():
@@ -24,9 +24,9 @@ def open(path: str | os.PathLike[str]) -> Capture:
     """Open a capture, read-only. Raises `irtui.errors.IrtuiError` if it cannot be read."""
     from pathlib import Path
 
-    from irtui.store import Capture
+    from irtui.opening import open_capture
 
-    return Capture(Path(path))
+    return open_capture(Path(path))
 
 
 def record(
@@ -42,8 +42,9 @@ def record(
     """
     from pathlib import Path
 
+    from irtui.compilers.options import Options
     from irtui.recording.in_process import record_here
-    from irtui.recording.job import Options
 
-    pattern = None if deep is False else "" if deep is True else deep
-    return record_here(Path(path), force, Options(only=only, deep=pattern))
+    if isinstance(deep, bool):
+        return record_here(Path(path), force, Options(only=only, deep="" if deep else None))
+    return record_here(Path(path), force, Options(only=only, deep=deep))

@@ -10,6 +10,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from irtui.encoding import encode
+
 
 class Kind(StrEnum):
     PASS = "pass"
@@ -29,13 +31,30 @@ NO_OPS = frozenset({Status.RENAMED, Status.UNCHANGED})
 
 
 @dataclass(eq=False)
+class Invocation:
+    """One use of one compiler, by one process. Of a log, only the compiler is known."""
+
+    compiler: str
+    version: str | None = None
+    command: tuple[str, ...] = ()  # the compiler's own, which never holds a script's arguments
+    folder: str | None = None
+    pid: int | None = None
+    id: int = 0  # given by the store
+
+
+@dataclass(eq=False)
 class Unit:
-    """One compilation: an XLA module, a TVM build, an LLVM module."""
+    """One compilation, such as that of a module, a file or a kernel."""
 
     name: str
     parent: "Unit | None" = None
     internal: bool = False  # a library's own code, not the user's
     id: int = 0  # given by the store
+    invocation: Invocation | None = None
+
+    @property
+    def compiler(self) -> str | None:
+        return self.invocation.compiler if self.invocation else None
 
 
 @dataclass(frozen=True)
@@ -47,7 +66,7 @@ class Snapshot:
 
     @cached_property
     def digest(self) -> bytes:
-        return hashlib.sha256(f"{self.ir}\n{self.text}".encode()).digest()
+        return hashlib.sha256(encode(f"{self.ir}\n{self.text}")).digest()
 
 
 @dataclass(eq=False)
@@ -61,10 +80,14 @@ class Run:
     after: Snapshot | None
     kind: Kind = Kind.PASS
     pipeline: tuple[str, ...] = ()
-    scope: str | None = None  # the function or loop that it ran on
+    scope: str | None = None  # what it ran on, as the compiler spells that
     status: Status | None = None  # set only where the two sides cannot tell
     spans: bool = False  # other rows also show this change, so sums must leave it out
-    note: str | None = None
+    explanation: str | None = None  # in irtui's words, such as why a side is unknown
+    error: str | None = None  # why it failed
+    remarks: tuple[str, ...] = ()  # what the compiler said of it, such as why it left a loop alone
+    function: str | None = None  # its symbol, where the reader knows more than the scope says
+    bisect_number: int | None = None  # the number by which the compiler can hold it back
     seconds: float | None = None  # only if measured without the cost of dumping
     id: int = 0  # this and `nth` are given by the store
     nth: int = 0
@@ -83,10 +106,29 @@ class Sink(Protocol):
         """A note that the user must not miss, such as that the source is cut off."""
 
 
+class Names(NamedTuple):
+    """What a run's name and scope mean, as its compiler tells while it is recorded."""
+
+    short_name: str  # the flag that runs the pass, where there is one
+    function: str | None = None  # the symbol of the one function that it ran on
+    loop: str | None = None
+
+
 class Counts(NamedTuple):
     added: int = 0
     removed: int = 0
     moved: int = 0
+
+
+class Edits(NamedTuple):
+    """What a row did to each line, so that a question need not diff its two sides again."""
+
+    removed: list[int]  # indices in the before
+    added: list[int]  # indices in the after
+    # Pairs of indices, after and before, in order. From each on, the other lines of the after come
+    # one for one from those of the before.
+    anchors: list[tuple[int, int]]
+    has_metadata: bool  # whether debug info and locations were compared
 
 
 class Row(NamedTuple):
@@ -97,7 +139,10 @@ class Row(NamedTuple):
     kind: Kind
     pipeline: tuple[str, ...]
     name: str
+    short_name: str
     scope: str | None
+    function: str | None
+    loop: str | None
     ir: str
     lowered_from: str | None  # the before's IR, where it is not the after's
     status: Status
@@ -108,9 +153,35 @@ class Row(NamedTuple):
     before: int | None  # snapshot ids
     after: int | None
     spans: bool
-    note: str | None
+    explanation: str | None
+    error: str | None
+    remarks: tuple[str, ...]
+    bisect_number: int | None
     nth: int  # 2 for the second run of this pass on this scope in this unit
 
     @property
     def size(self) -> int:
         return self.added + self.removed + self.moved
+
+    @property
+    def note(self) -> str | None:
+        """All that there is to say of the row, for a person to read."""
+        return "\n".join(filter(None, [self.error, self.explanation, *self.remarks])) or None
+
+
+class Location(NamedTuple):
+    """A line of the user's program."""
+
+    path: str
+    line: int
+
+
+class Link(NamedTuple):
+    """An op, and the function that it became at the next level. Lines are in each row's after."""
+
+    op: str
+    row: int
+    line: int
+    function: str
+    lower_row: int
+    lower_line: int

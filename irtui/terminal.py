@@ -6,6 +6,8 @@ import signal
 import sys
 from contextlib import suppress
 
+from irtui.encoding import encode
+
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 # C0 and C1 controls but tab and newline, and the characters that break or reorder a line.
@@ -25,7 +27,7 @@ def write_to_stderr(text: str) -> None:
     """A message that nobody can read is dropped, and never changes how irtui ends."""
     # Not through `sys.stderr`, which would keep the text, and fail on it again at exit.
     with suppress(OSError):
-        os.write(2, text.encode(errors="replace"))
+        os.write(2, encode(text))
 
 
 def unwind_on_signals() -> None:

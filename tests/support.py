@@ -14,7 +14,7 @@ import pytest
 
 import irtui
 from irtui.model import Kind, Run, Snapshot, Unit
-from irtui.recording.builder import CaptureBuilder, judge
+from irtui.recording.builder import CaptureBuilder, Title, judge
 from irtui.recording.destination import Destination
 from irtui.recording.progress import Progress
 
@@ -164,14 +164,16 @@ class Collected:
         return [(run.name, judge(run)[0]) for run in self.runs]
 
     def everything(self):
-        return [(r.unit.name, r.name, r.scope, judge(r), r.before, r.after) for r in self.runs]
+        return [(r.unit.name, r.name, r.scope, judge(r)[:2], r.before, r.after) for r in self.runs]
 
     def named(self, name):
         return next(run for run in self.runs if run.name == name)
 
 
 def make_capture(path, runs, title="made up", ending="finished"):
-    builder = CaptureBuilder(Destination(path, is_chosen=True), title, Progress(draws=False))
+    builder = CaptureBuilder(
+        Destination(path, is_chosen=True), Title(title, title), Progress(draws=False)
+    )
     for one in runs:
         builder.add(one)
     builder.finish(ending)

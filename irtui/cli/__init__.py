@@ -1,1 +1,1 @@
-"""The command line: one command per file. Each imports what it needs only when it runs."""
+"""The command line: one command per file. `main` loads only the one that is asked for."""

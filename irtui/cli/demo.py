@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+import irtui
+from irtui.cli.presenting import present
+from irtui.compilers import overview
 
-@click.command("demo")
+
+@click.command("demo", help=overview.DEMO)
 def command() -> None:
-    """Open a small capture of XLA, TVM and LLVM that comes with irtui."""
-    from irtui.cli.view import present
-    from irtui.store import Capture
-
-    with Capture(Path(__file__).parent.with_name("demo.irtui")) as capture:
+    with irtui.open(Path(irtui.__file__).with_name("demo.irtui")) as capture:
         present(capture)

@@ -1,49 +1,57 @@
+from collections.abc import Iterator
+
 import click
 
+from irtui.cli.captures import opened
+from irtui.cli.options import as_json_option, capture_argument
 from irtui.cli.output import write_json, write_lines
+from irtui.queries.grep import Hit, compile_pattern, grep
+from irtui.queries.listing import as_json, listed_rows
+from irtui.render.labels import Piece, row_line, unit_line
 
 _LINES_SHOWN = 6
+_INDENT = " " * 8
 
 
 @click.command("grep")
-@click.argument("word", metavar="CAPTURE", type=click.Path(readable=False))
+@capture_argument
 @click.argument("regex")
 @click.option(
     "--all", "everything", is_flag=True, help="Search library units too, and print every line."
 )
-@click.option("--json", "is_json", is_flag=True, help="Print one JSON object a line.")
+@as_json_option
 def command(word: str, regex: str, everything: bool, is_json: bool) -> int:
     """List the rows that add or remove a matching line.
 
     A line that was only renumbered or moved is no match. It exits with 1 if no row matches.
     """
-    from irtui.cli.captures import opened
-    from irtui.queries.grep import compile_pattern, grep
-    from irtui.queries.listing import as_json, listed_rows
-    from irtui.render.labels import row_line, unit_line
-
-    pattern, unit = compile_pattern(regex), None
+    pattern, last_unit = compile_pattern(regex), None
     with opened(word) as capture:
-        for row, removed, added, before, after in grep(
-            capture, pattern, listed_rows(capture, everything)
-        ):
+        for hit in grep(capture, pattern, listed_rows(capture, everything)):
             if is_json:
-                found = {
-                    "lines_removed": removed,
-                    "lines_added": added,
-                    "count_before": before,
-                    "count_after": after,
-                }
-                write_json([as_json(row) | found])
+                write_json([_as_json(hit)])
             else:
-                write_lines([unit_line(row.unit)] * (row.unit is not unit))
-                write_lines([[*row_line(row), (f"  {before} → {after} matching", "accent")]])
-                for sign, lines in (("-", removed), ("+", added)):
-                    shown = lines if everything else lines[:_LINES_SHOWN]
-                    write_lines([(f"{'':8}{sign} {line.strip()}", sign)] for line in shown)
-                    write_lines(
-                        [[(f"{'':8}{sign} and {len(lines) - len(shown):,} more", "dim")]]
-                        * (shown != lines)
-                    )
-            unit = row.unit
-    return 0 if unit else 1
+                if hit.row.unit is not last_unit:
+                    write_lines([unit_line(hit.row.unit)])
+                write_lines(_as_lines(hit, None if everything else _LINES_SHOWN))
+            last_unit = hit.row.unit
+    return 0 if last_unit else 1
+
+
+def _as_json(hit: Hit) -> dict[str, object]:
+    return as_json(hit.row) | {
+        "lines_removed": hit.removed,
+        "lines_added": hit.added,
+        "count_before": hit.count_before,
+        "count_after": hit.count_after,
+    }
+
+
+def _as_lines(hit: Hit, most: int | None) -> Iterator[list[Piece]]:
+    yield [*row_line(hit.row), (f"  {hit.count_before} → {hit.count_after} matching", "accent")]
+    for sign, lines in (("-", hit.removed), ("+", hit.added)):
+        shown = lines[:most]
+        for line in shown:
+            yield [(f"{_INDENT}{sign} {line.strip()}", sign)]
+        if len(shown) < len(lines):
+            yield [(f"{_INDENT}{sign} and {len(lines) - len(shown):,} more", "dim")]

@@ -10,6 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from irtui.cli.output import discard_stdout, say
+from irtui.compilers import overview
 from irtui.errors import IrtuiError
 from irtui.terminal import unwind_on_signals
 
@@ -76,20 +77,13 @@ def _load(name: str) -> click.Command:
 
 
 @click.group(
-    cls=_Irtui, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Irtui,
+    help=overview.HELP,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="irtui", message="%(prog)s %(version)s")
 def irtui() -> None:
-    """See which compiler pass did what to your program: XLA, TVM, LLVM and MLIR.
-
-    \b
-      irtui demo                     look around, with no compiler installed
-      irtui train.py --steps 1       run a jax, TVM, Numba or Triton script, and browse its passes
-      irtui -- clang -O2 -c a.c      the same for opt, llc, clang, rustc, mlir-opt or any command
-      irtui -O3 a.ll                 run a pipeline on LLVM IR, HLO or StableHLO
-      irtui build.log                open a log, a dump folder, an archive, or - for stdin
-      irtui gpu-box:run.irtui        open a capture, here or over SSH
-    """
+    pass
 
 
 def main() -> None:
@@ -111,7 +105,7 @@ def main() -> None:
     except IrtuiError as error:
         say(str(error))
     except (KeyboardInterrupt, click.Abort):
-        status = 128 + signal.SIGINT
+        status = -signal.SIGINT
     except MemoryError:
         say("there is not enough memory for IR of this size")
     except BrokenPipeError:
@@ -120,6 +114,9 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename or 'error'}: {error.strerror or error}")
         status = _ERROR_STATUS
+    if status == -signal.SIGINT:  # a shell ends its loop only if its command dies of the signal
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
     sys.exit(status)
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from irtui.encoding import encode
 from irtui.terminal import one_line, printable, write_to_stderr
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def has_terminal() -> bool:
 def colours() -> "tuple[Palette, ColorSystem] | None":
     if not has_terminal() or os.environ.get("NO_COLOR"):
         return None
+    # Not at the top: output to a pipe has no use for them, and they double the time of a command.
     from rich.color import ColorSystem
 
     from irtui.render.palette import ANSI
@@ -40,7 +42,7 @@ def discard_stdout() -> None:
 
 def write(text: str) -> None:
     """Exactly, in a pipe. On a terminal, control characters are made harmless."""
-    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+    sys.stdout.buffer.write(encode(printable(text) if sys.stdout.isatty() else text))
 
 
 def write_json(objects: Iterable[dict[str, Any]]) -> None:
@@ -57,4 +59,4 @@ def write_lines(lines: Iterable[Sequence[tuple[str, str]]]) -> None:
             else one_line(text)
             for text, role in line
         )
-        sys.stdout.buffer.write(("".join(pieces).rstrip(" ") + "\n").encode())
+        sys.stdout.buffer.write(encode("".join(pieces).rstrip(" ") + "\n"))

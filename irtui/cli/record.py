@@ -1,17 +1,18 @@
-from __future__ import annotations
-
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from irtui.cli.output import say
 from irtui.cli.target import Target, TargetCommand
 from irtui.errors import IrtuiError
-
-if TYPE_CHECKING:
-    from irtui.recording.job import Job, Recorded
+from irtui.opening import open_capture
+from irtui.recording.destination import Destination
+from irtui.recording.job import Job, Recorded
+from irtui.recording.progress import Progress
+from irtui.recording.session import record
+from irtui.render.labels import plural
 
 
 @click.command("record", cls=TargetCommand)
@@ -25,15 +26,11 @@ def command(target: Target) -> int:
         if isinstance(found, Path):
             save_copy(found, target)
             return 0
-        return record_and_report(found, target).exit.status
+        return record_and_report(found, target).exit.for_irtui
 
 
 def record_and_report(job: Job, target: Target) -> Recorded:
-    from irtui.recording.progress import Progress
-    from irtui.recording.session import record
-    from irtui.render.labels import plural
-
-    recorded = record(job, target.destination(job), target.options, Progress())
+    recorded = record(job, target.destination(job.stem), target.options, Progress())
     if recorded.path:
         ending = f" ({recorded.exit.ending})" if recorded.exit.code else ""
         say(f"saved {plural(recorded.passes, 'pass')} to {recorded.path}{ending}")
@@ -44,13 +41,8 @@ def record_and_report(job: Job, target: Target) -> Recorded:
 
 def save_copy(capture: Path, target: Target) -> None:
     """Keep a capture that came over SSH, or out of an archive."""
-    import shutil
-
-    from irtui.recording.destination import Destination
-    from irtui.store import Capture
-
     word = target.words[0]
-    Capture(capture, word).close()
+    open_capture(capture, word).close()
     if target.output is None or (target.output.exists() and target.output.samefile(capture)):
         raise IrtuiError(f"{word} is already a capture. To copy it, give another name with -o.")
     path = Destination(target.output, is_chosen=True, force=target.force).claim()

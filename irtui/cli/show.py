@@ -1,19 +1,22 @@
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+from irtui.cli.captures import opened
+from irtui.cli.options import capture_argument
 from irtui.cli.output import colours, say, write
+from irtui.diff import Diff, diff_snapshots
+from irtui.diff.patch import unified_lines
+from irtui.encoding import encode
 from irtui.errors import IrtuiError
-
-if TYPE_CHECKING:
-    from irtui.diff import Diff
+from irtui.model import Row, Status
+from irtui.queries.sides import Sides, sides_of
+from irtui.render.labels import full_name
+from irtui.terminal import one_line
 
 
 @click.command("show")
-@click.argument("word", metavar="CAPTURE", type=click.Path(readable=False))
+@capture_argument
 @click.argument("row_id", metavar="ID", type=int)
 @click.option("--before", "side", flag_value="before", help="Print the exact text before the row.")
 @click.option("--after", "side", flag_value="after", help="Print the exact text after it.")
@@ -23,53 +26,49 @@ if TYPE_CHECKING:
 @click.option("--metadata", is_flag=True, help="Compare debug info and locations too.")
 def command(word: str, row_id: int, side: str | None, raw: bool, metadata: bool) -> None:
     """Print the diff of one row, or one of its sides."""
-    from irtui.cli.captures import opened
-    from irtui.diff import diff_snapshots
-    from irtui.queries.sides import sides_of
-    from irtui.render.labels import full_name
-
     with opened(word) as capture:
         row = capture.row(row_id)
-        before, after, note = sides_of(capture, row)
+        sides = sides_of(capture, row)
     title = f"#{row.id} {full_name(row)}"
     if side:
-        snapshot = before if side == "before" else after
-        if snapshot is None:
-            raise IrtuiError(
-                f"the {side} of {title} is unknown. {(note or '').partition(chr(10))[0]}"
-            )
-        if row.status == "unknown" and before and after:
-            say(f"{title} is unknown: {note}")
-        write(snapshot.text)
+        _print_side(row, title, sides, side)
         return
-    if before and after:
-        print_diff(
-            diff_snapshots(before, after, raw=raw, metadata=metadata),
-            f"before {title}",
-            f"after {title}",
-        )
-    if note or row.status != "changed":
+    if sides.before and sides.after:
+        diff = diff_snapshots(sides.before, sides.after, raw=raw, metadata=metadata)
+        print_diff(diff, f"before {title}", f"after {title}")
+    if sides.note or row.status is not Status.CHANGED:
         sys.stdout.flush()
-        known = "before" if before and not after else "after" if after and not before else None
-        hint = (
-            f" See its {known} with --{known}."
-            if known
-            else " See --raw." * (row.status == "renamed" and not raw)
-        )
-        say(f"{title} is {row.status}.{hint}" + (f"\n{note}" if note else ""))
+        summary = f"{title} is {row.status}.{_hint(row, sides, raw)}"
+        say(f"{summary}\n{sides.note}" if sides.note else summary)
 
 
 def print_diff(diff: Diff, before: str, after: str) -> None:
-    from irtui.terminal import one_line
-
     if paint := colours():
+        # Not at the top: highlighting takes longer to import than a diff in a pipe takes to print.
         from irtui.render.unified import coloured_lines
 
-        sys.stdout.buffer.write(f"{paint[0]('bold').render(one_line(after))}\n".encode())
-        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in coloured_lines(diff, *paint))
+        palette, system = paint
+        lines = [palette("bold").render(one_line(after)), *coloured_lines(diff, palette, system)]
+        sys.stdout.buffer.writelines(encode(f"{line}\n") for line in lines)
     else:
-        from irtui.diff.patch import unified_lines
-
         write(
             "".join(f"{line}\n" for line in unified_lines(diff, one_line(before), one_line(after)))
         )
+
+
+def _print_side(row: Row, title: str, sides: Sides, side: str) -> None:
+    snapshot = sides.before if side == "before" else sides.after
+    if snapshot is None:
+        reason = (sides.note or "").partition("\n")[0]
+        raise IrtuiError(f"the {side} of {title} is unknown. {reason}")
+    if row.status is Status.UNKNOWN and sides.before and sides.after:
+        say(f"{title} is unknown: {sides.note}")
+    write(snapshot.text)
+
+
+def _hint(row: Row, sides: Sides, raw: bool) -> str:
+    if sides.before and not sides.after:
+        return " See its before with --before."
+    if sides.after and not sides.before:
+        return " See its after with --after."
+    return " See --raw." if row.status is Status.RENAMED and not raw else ""

@@ -11,11 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from irtui.compilers import overview
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
+from irtui.recording.destination import Destination
 
 if TYPE_CHECKING:
-    from irtui.recording.destination import Destination
-    from irtui.recording.job import Job, Options
+    from irtui.recording.job import Job
+
+# The parameters that go into `Options` as they are.
+_OPTIONS = ("python", "only", "deep", "time", "passes", "level", "disable_passes", "only_passes")
 
 
 def _pattern(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -51,20 +56,18 @@ def _parameters() -> list[click.Parameter]:
             metavar="0..3",
             help="IR file: optimisation level.",
         ),
-        option(
-            ["--passes"], metavar="PIPELINE", help="LLVM, MLIR or TVMScript file: passes to run."
-        ),
+        option(["--passes"], metavar="PIPELINE", help=overview.PASSES),
         option(
             ["--disable-pass", "disable_passes"],
             multiple=True,
             metavar="NAME",
-            help="HLO file: skip a pass.",
+            help=overview.DISABLE_PASS,
         ),
         option(
             ["--only-pass", "only_passes"],
             multiple=True,
             metavar="NAME",
-            help="HLO file: run only this.",
+            help=overview.ONLY_PASS,
         ),
         click.Argument(
             ["words"],
@@ -85,19 +88,26 @@ class Target:
     force: bool
     options: Options
 
+    @property
+    def is_one_word(self) -> bool:
+        """With no arguments and no options."""
+        is_plain = not (self.is_module or self.is_command or self.output)
+        return is_plain and len(self.words) == 1 and self.options == Options()
+
     def resolve(self, resources: ExitStack, options: Options | None = None) -> Job | Path:
-        from irtui.recording.targets import resolve
+        from irtui.recording.targets import resolve  # not at the top: it imports every compiler
 
-        kinds = {"is_module": self.is_module, "is_command": self.is_command}
-        return resolve(self.words, options or self.options, resources, **kinds)
+        return resolve(
+            self.words,
+            options or self.options,
+            resources,
+            is_module=self.is_module,
+            is_command=self.is_command,
+        )
 
-    def destination(self, job: Job) -> Destination:
-        from irtui.recording.destination import Destination
-
-        path = self.output or Path(f"{job.stem}.irtui")
-        if path.exists() and any(
-            Path(word).exists() and path.samefile(word) for word in self.words[:1]
-        ):
+    def destination(self, stem: str) -> Destination:
+        path, target = self.output or Path(f"{stem}.irtui"), Path(self.words[0])
+        if path.exists() and target.exists() and path.samefile(target):
             raise IrtuiError(f"{path} is the TARGET itself, so it will not be replaced")
         return Destination(path, is_chosen=self.output is not None, force=self.force)
 
@@ -114,22 +124,21 @@ class TargetCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # A bare --deep must not take TARGET as its value.
         rest = super().parse_args(ctx, ["--deep=" if word == "--deep" else word for word in args])
-        count = len(ctx.params.get("words") or ())
-        ctx.params["words"] = tuple(args[len(args) - count :])
-        ctx.params["is_command"] = len(args) > count and args[-count - 1] == "--"
+        # Take the target's words as they were typed, and see whether a -- came before them.
+        start = len(args) - len(ctx.params.get("words") or ())
+        ctx.params["words"] = tuple(args[start:])
+        ctx.params["is_command"] = start > 0 and args[start - 1] == "--"
         return rest
 
     def invoke(self, ctx: click.Context) -> object:
-        from irtui.recording.job import Options
-
         given = dict(ctx.params)
-        options = Options(
-            **{
-                name: given.pop(name)
-                for name in Options.__annotations__
-                if name in given and name != "output"
-            }
+        target = Target(
+            words=given.pop("words"),
+            is_module=given.pop("is_module"),
+            is_command=given.pop("is_command"),
+            output=given.pop("output"),
+            force=given.pop("force"),
+            options=Options(**{name: given.pop(name) for name in _OPTIONS}),
         )
-        own = {name: given.pop(name) for name in Target.__annotations__ if name in given}
         assert self.callback
-        return self.callback(Target(options=options, **own), **given)
+        return self.callback(target, **given)

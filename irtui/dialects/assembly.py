@@ -3,9 +3,12 @@
 import re
 
 from irtui.dialects.base import Dialect, line_start
+from irtui.dialects.constants import elide_assembly
 
 ASM = Dialect(
     name="asm",
+    title="assembly",
+    elide=elide_assembly,
     suffix=".s",
     lexer="gas",
     section=line_start(r"(?:[0-9a-f]{16} <)?([A-Za-z_][\w.$\-]*)>?:"),
@@ -15,6 +18,7 @@ ASM = Dialect(
 
 PTX = Dialect(
     name="ptx",
+    title="PTX",
     suffix=".ptx",
     lexer="ptx",
     section=line_start(r"(?:\.\w+ )*\.(?:entry|func) (?:\(.*?\) )?([\w$]+)"),

@@ -54,12 +54,29 @@ class Dialect:
     alias_line: re.Pattern[str] | None = None  # from `line_start`; groups: alias, definition
     tensor: re.Pattern[str] | None = None  # the type of one; groups `dims` and `dtype`
     locator: type[Locator] | None = None
+    title: str = "text"  # as in "to LLVM IR"
+    stage: str | None = None  # what its passes are called in a table of times, if not its title
+    is_per_function: bool = False  # no dump ever shows a whole module
+    # How a file of it starts: as text, after any comments, and in its binary forms.
+    start: re.Pattern[str] | None = None
+    magic: tuple[bytes, ...] = ()
+    callee: re.Pattern[str] | None = None  # group 1 is a function that the line's op stands for
+    lost_value: re.Pattern[str] | None = None  # stands for a constant, and has no digest of it
+    elide: Callable[[str], str] | None = None  # replaces large constants with digests
+
+    def without_large_constants(self, text: str) -> str:
+        return self.elide(text) if self.elide else text
 
     def without_metadata(self, line: str) -> str:
         return self.metadata.sub(_keep_string, line) if self.metadata else line
 
     def is_metadata(self, line: str) -> bool:
         return bool(self.metadata_line and self.metadata_line.match(f"\n{line}\n"))
+
+    def result_of(self, line: str) -> str | None:
+        """The name that a line gives to its op's result, without a sigil."""
+        defined = self.names.definition.findall(line) if self.names else []
+        return defined[0].lstrip("%") if defined else None
 
     def op_of(self, line: str) -> str | None:
         found = self.op.match(line) if self.op else None

@@ -7,7 +7,8 @@ from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
 from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
-from irtui.dialects.locations import DEEPEST_STACK, Location
+from irtui.dialects.locations import DEEPEST_STACK
+from irtui.model import Location
 
 _NAME = r"%?[A-Za-z_][\w.\-]*"
 _PARAMETER_NAME = re.compile(r"(?<=[( /])[\w.\-]+: ")
@@ -65,6 +66,10 @@ def _tidy(line: str) -> str:
 
 HLO = Dialect(
     name="hlo",
+    title="HLO",
+    start=re.compile("HloModule "),
+    callee=re.compile(r"(?:calls|to_apply)=%?([\w.\-]+)"),
+    lost_value=re.compile(r"constant\(\{\.\.\.\}\)"),
     suffix=".hlo",
     lexer=HloLexer,
     section=line_start(r"(?:ENTRY )?%?([\w.\-]+) .*\{\n"),

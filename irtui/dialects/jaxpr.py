@@ -27,6 +27,7 @@ class JaxprLexer(RegexLexer):
 
 JAXPR = Dialect(
     name="jaxpr",
+    title="jaxpr",
     suffix=".jaxpr",
     lexer=JaxprLexer,
     op=re.compile(r".*? = (\w+)"),

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from irtui.dialects.base import Dialect, Names, line_start
-from irtui.dialects.locations import DEEPEST_STACK, Location
+from irtui.dialects.constants import elide_ir
+from irtui.dialects.locations import DEEPEST_STACK
+from irtui.model import Location
 
 _STRING = r'"[^"]*"'  # LLVM escapes a quote as \22
 IDENTIFIER = rf"(?:[\w.$\-]++|{_STRING})"
@@ -60,6 +62,14 @@ def _entry_block(lines: Sequence[str]) -> list[str]:
 
 LLVM = Dialect(
     name="llvm",
+    title="LLVM IR",
+    stage="LLVM",
+    start=re.compile(
+        r"source_filename = |target (?:triple|datalayout)|(?:define|declare) "
+        r"|[%@$][^ ]+ = (?!\w+\.)"  # but not MLIR's `%0 = arith.constant`
+    ),
+    magic=(b"BC\xc0\xde", b"\xde\xc0\x17\x0b"),
+    elide=elide_ir,
     suffix=".ll",
     lexer="llvm",
     section=re.compile(

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from irtui.model import Location
 
 # Frames followed from one line, which also ends a cycle in a damaged table.
 DEEPEST_STACK = 100
-
-
-class Location(NamedTuple):
-    path: str
-    line: int
 
 
 class Locator(Protocol):

@@ -38,6 +38,9 @@ def _tidy(line: str) -> str:
 
 MIR = Dialect(
     name="mir",
+    title="machine IR",
+    stage="code generation",
+    is_per_function=True,
     suffix=".mir",
     lexer=MirLexer,
     section=line_start(r"# Machine code for function (.*?): "),

@@ -7,7 +7,8 @@ from pygments.lexer import RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
 from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
-from irtui.dialects.locations import DEEPEST_STACK, Location
+from irtui.dialects.locations import DEEPEST_STACK
+from irtui.model import Location
 
 _VALUE = r"%[\w.$\-]++"
 _BLOCK = r"\^[\w.$\-]++"
@@ -71,6 +72,13 @@ def _tidy(line: str) -> str:
 
 MLIR = Dialect(
     name="mlir",
+    title="MLIR",
+    start=re.compile(
+        r"[#!][\w.]+ = |module[ {]"  # an alias, or a module
+        r'|"?[a-z_]\w*\.\w+"?(?: +(?:\w+ )*@|\(\)| +(?:attributes )?\{)'  # any op with a region
+    ),
+    magic=(b"ML\xefR",),
+    lost_value=re.compile("__elided__"),
     suffix=".mlir",
     lexer=MlirLexer,
     section=line_start(rf" *(?:\w+\.)?func (?:\w+ )*@([\w.$\-]+|{STRING})|\}}"),

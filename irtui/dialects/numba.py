@@ -27,6 +27,8 @@ class NumbaLexer(RegexLexer):
 
 NUMBA = Dialect(
     name="numba",
+    title="Numba IR",
+    stage="Numba",
     suffix=".txt",
     lexer=NumbaLexer,
     op=re.compile(r" +(?:\S+ = )?((?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\())"),

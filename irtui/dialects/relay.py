@@ -31,6 +31,8 @@ class RelayLexer(RegexLexer):
 
 RELAY = Dialect(
     name="relay",
+    title="Relay",
+    lost_value=re.compile(r"\(not hashed\)"),
     suffix=".relay",
     lexer=RelayLexer,
     section=line_start(r"def @([\w.]+)"),

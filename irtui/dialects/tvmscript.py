@@ -6,6 +6,13 @@ from irtui.dialects.base import Dialect
 
 TVMSCRIPT = Dialect(
     name="tvmscript",
+    title="TVMScript",
+    stage="Relax and TIR",
+    start=re.compile(
+        r'(?:"""[^"]*"""\s+)?(?:(?:from|import) .*\s+)*'  # a docstring, and imports
+        r"@(?:I|T|R|tvm\.script)\.(?:ir_module|prim_func|function)"
+    ),
+    lost_value=re.compile(r"\(not hashed\)"),
     suffix=".py",
     lexer="python",
     section=re.compile(r"\n *@[RT]\..*\n *def (\w+)"),

@@ -1,4 +1,4 @@
-"""Renumbering of module-wide definitions: LLVM's `!5` and `#2`, MLIR's `#map1`.
+"""Renumbering of module-wide definitions, such as `!5`, `#2` and `#map1`.
 
 Two aliases are the same only if both snapshots define them, and define them equally all the way
 down. A dump of one function defines none, so there a different number is a change.

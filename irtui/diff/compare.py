@@ -16,7 +16,7 @@ from irtui.diff.document import Document, Section, split_lines
 from irtui.diff.functions import Pairing, pair_functions
 from irtui.diff.lines import keys_of
 from irtui.diff.renames import as_printed
-from irtui.model import Counts, Snapshot
+from irtui.model import Counts, Edits, Snapshot
 
 # Asked before each function is compared. It may leave the function out, or raise to stop the diff.
 Wanted = Callable[[Pairing], bool]
@@ -60,14 +60,22 @@ class Diff:
         return Counts(added - moved, removed - moved, moved)
 
 
-def count_changes(before: Snapshot, after: Snapshot) -> Counts:
-    """The counts of `diff_snapshots`, without laying out the lines."""
+def measure(before: Snapshot, after: Snapshot) -> tuple[Counts, Edits | None]:
+    """The counts of `diff_snapshots`, and its edits unless every line is new."""
     old, new = _document(before), _document(after)
     if before.ir != after.ir:
-        return Counts(len(new.lines), len(old.lines))
+        return Counts(len(new.lines), len(old.lines)), None
     old = with_aliases_of(new, old)
-    counts = _count(old, new, metadata=False)
-    return counts if any(counts) or not _has_metadata(new.dialect) else _count(old, new, True)
+    counts, edits = _measure(old, new, metadata=False)
+    if not any(counts) and _has_metadata(new.dialect):
+        with_metadata = _measure(old, new, metadata=True)
+        if any(with_metadata[0]):
+            counts, edits = with_metadata
+    return counts, edits if before.text else None
+
+
+def count_changes(before: Snapshot, after: Snapshot) -> Counts:
+    return measure(before, after)[0]
 
 
 def diff_snapshots(
@@ -103,16 +111,31 @@ def _has_metadata(dialect: Dialect) -> bool:
     return bool(dialect.metadata or dialect.metadata_line)
 
 
-def _count(old: Document, new: Document, metadata: bool) -> Counts:
-    added = removed = moved = 0
+def _measure(old: Document, new: Document, metadata: bool) -> tuple[Counts, Edits]:
+    edits, moved = Edits([], [], [], metadata), 0
     for pairing in pair_functions(old, new):
-        if not _is_untouched(pairing):
-            left, right, alignment = _compare(pairing, new.dialect, metadata)
-            stayed, moves = len(alignment.match.left), len(alignment.moves)
-            added += len(right) - stayed - moves
-            removed += len(left) - stayed - moves
-            moved += moves
-    return Counts(added, removed, moved)
+        if pairing.old and pairing.new and _is_untouched(pairing):
+            _anchor(edits, [(pairing.new.first, pairing.old.first)])
+            continue
+        left, right, alignment = _compare(pairing, new.dialect, metadata)
+        moved_from, moved_to = ({pair[side] for pair in alignment.moves} for side in (0, 1))
+        edits.removed.extend(left[i] for i in alignment.gone if i not in moved_from)
+        edits.added.extend(right[j] for j in alignment.come if j not in moved_to)
+        moved += len(alignment.moves)
+        kept = [*zip(*alignment.match, strict=True), *alignment.moves]
+        _anchor(edits, sorted([(right[j], left[i]) for i, j in kept]))
+    edits.removed.sort()
+    return Counts(len(edits.added), len(edits.removed), moved), edits
+
+
+def _anchor(edits: Edits, kept: list[tuple[int, int]]) -> None:
+    """`kept` pairs lines of the after, in order, with those of the before."""
+    last_after, last_before = edits.anchors[-1] if edits.anchors else (0, 0)
+    shift = last_before - last_after
+    for after, before in kept:
+        if before - after != shift:
+            shift = before - after
+            edits.anchors.append((after, before))
 
 
 def _lay_out(diff: Diff, old: Document, wanted: Wanted) -> Diff:

@@ -15,6 +15,11 @@ class Section(NamedTuple):
     length: int
     text: str
 
+    @property
+    def label(self) -> str:
+        """Its name, or for other text what it starts with, which tells one table from the next."""
+        return self.name or (f"after {self.text[0]}" if self.first else "")
+
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves form feeds and the like inside their line."""

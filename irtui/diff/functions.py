@@ -52,8 +52,8 @@ def _labels(document: Document) -> list[tuple[str, int]]:
     """A unique label for each section: its name, and how many of that name came before."""
     seen: dict[str, int] = {}
     labels = []
-    for name, first, _, text in document.sections:
-        label = name or (f"after {text[0]}" if first else "")
+    for section in document.sections:
+        label = section.label
         seen[label] = seen.get(label, 0) + 1
         labels.append((label, seen[label]))
     return labels

@@ -1,15 +1,18 @@
 """Which row last really changed each line of a snapshot? Renames and moves do not count."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 
 from irtui.dialects import dialect_of
-from irtui.diff import Diff, Document, diff_snapshots
+from irtui.diff import Document
 from irtui.diff.align import align
 from irtui.diff.document import Section, split_lines
-from irtui.model import Row, Snapshot, Status
+from irtui.diff.numbering import numbered_like
+from irtui.model import Edits, Row, Snapshot, Status
+from irtui.queries.edits import edits_of
 from irtui.queries.listing import EFFECTIVE
-from irtui.readers.llvm.numbering import numbered_like
 from irtui.store import Capture
 
 
@@ -29,9 +32,16 @@ class _Trail:
 
 
 def blame(
-    capture: Capture, row: Row, *, before: bool = False, checkpoint: Callable[[], object] = bool
+    capture: Capture,
+    row: Row,
+    *,
+    before: bool = False,
+    checkpoint: Callable[[], object] = lambda: None,
 ) -> list[Origin | None]:
-    """An origin for each line of a row's after, or its before. None means that it is unknown."""
+    """An origin for each line of a row's after, or its before. None means that it is unknown.
+
+    `checkpoint` is called now and then, and may raise to stop the work.
+    """
     snapshot_id = row.before if before else row.after
     snapshot = capture.snapshot(snapshot_id)
     if snapshot is None or snapshot_id is None:
@@ -40,9 +50,9 @@ def blame(
     origins: list[Origin | None] = [None] * len(document.lines)
     trails = [_Trail(snapshot_id, document, {index: index for index in range(len(origins))})]
 
-    history = capture.rows(unit=row.unit, statuses=[*EFFECTIVE, Status.RENAMED])
-    earlier = [r for r in history if r.id < row.id + (not before) and r.ir == snapshot.ir]
-    for candidate in reversed(earlier):
+    last = row.id - 1 if before else row.id
+    history = capture.rows(unit=row.unit, statuses=[*EFFECTIVE, Status.RENAMED], up_to=last)
+    for candidate in reversed([other for other in history if other.ir == snapshot.ir]):
         trails = [trail for trail in trails if trail.lines]
         if not trails:
             break
@@ -51,13 +61,13 @@ def blame(
         checkpoint()
         old, new = capture.snapshot(candidate.before), capture.snapshot(candidate.after)
         assert new
-        lines = _carry_into(candidate, _document(new), trails)
-        survivors = {}
-        if lines and old and old.text and old.ir == new.ir and candidate.before is not None:
-            diff = diff_snapshots(old, new)
-            source = _sources(diff)
-            survivors = {source[line]: lines.pop(line) for line in list(lines) if line in source}
-            trails.append(_Trail(candidate.before, diff.before, survivors))
+        after_document = _document(new)
+        lines = _carry_into(candidate, after_document, trails)
+        if lines and old and candidate.before and (edits := edits_of(capture, candidate, old, new)):
+            before_document = _document(old)
+            source = _sources(edits, before_document, after_document, lines)
+            survivors = {earlier: lines.pop(line) for line, earlier in source.items()}
+            trails.append(_Trail(candidate.before, before_document, survivors))
         for line, blamed in lines.items():
             origins[blamed] = Origin(candidate, line)
     return origins
@@ -102,18 +112,33 @@ def _carry_into(row: Row, after: Document, trails: list[_Trail]) -> dict[int, in
 
 
 def _by_name(document: Document) -> dict[str, Section]:
-    return {s.name or f" {s.text[0] if s.first else ''}": s for s in document.sections}
+    return {section.label: section for section in document.sections}
 
 
-def _sources(diff: Diff) -> dict[int, int]:
-    """For each line of the after that is not new, its index in the before."""
-    source = dict(diff.moved_right)
-    for span in diff.spans:
-        if not span.changed:
-            source.update(zip(span.right, span.left, strict=True))
-    if not diff.metadata:  # lines of debug info were not compared, so match them by their text
-        is_metadata = diff.after.dialect.is_metadata
-        unseen = set(range(len(diff.after.lines))) - source.keys() - set(diff.added())
-        old = {line: i for i, line in enumerate(diff.before.lines) if unseen and is_metadata(line)}
-        source.update((j, old[diff.after.lines[j]]) for j in unseen if diff.after.lines[j] in old)
+def _sources(
+    edits: Edits, before: Document, after: Document, lines: Iterable[int]
+) -> dict[int, int]:
+    """For each of these lines of the after that is not new, its index in the before."""
+    is_metadata, added = after.dialect.is_metadata, set(edits.added)
+    anchors = [(0, 0), *edits.anchors]
+    by_text: dict[str, int] | None = None
+    source = {}
+    for line in lines:
+        if line in added:
+            continue
+        anchor, earlier = anchors[bisect_right(anchors, line, key=itemgetter(0)) - 1]
+        earlier += line - anchor
+        text = after.lines[line]
+        is_there = 0 <= earlier < len(before.lines)
+        if (
+            edits.has_metadata
+            or not is_metadata(text)
+            or (is_there and before.lines[earlier] == text)
+        ):
+            source[line] = earlier
+            continue
+        # Lines of debug info were not compared, so match them by their text.
+        by_text = by_text or {old: index for index, old in enumerate(before.lines)}
+        if text in by_text:
+            source[line] = by_text[text]
     return source

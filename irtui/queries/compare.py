@@ -1,32 +1,19 @@
 """Where do two runs part? Units are paired, their passes aligned, and then the IR compared."""
 
-import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import zip_longest
-from pathlib import Path
 from typing import NamedTuple
 
+from irtui.dialects import dialect_of
+from irtui.dialects.incidentals import without_incidentals
+from irtui.dialects.symbols import symbol_name
 from irtui.diff import diff_snapshots
 from irtui.diff.align import align
-from irtui.model import NO_OPS, Counts, Kind, Row, Run, Snapshot, Status, Unit
-from irtui.queries.listing import hides_internal, unit_order
-from irtui.queries.names import pass_name, symbol_name
-from irtui.readers.timeline import INPUT
-from irtui.recording.builder import CaptureBuilder
-from irtui.recording.destination import Destination
-from irtui.recording.progress import Progress
+from irtui.model import NO_OPS, Counts, Kind, Row, Snapshot, Status, Unit
+from irtui.queries.listing import EFFECTIVE, hides_internal, unit_order
+from irtui.reading.timeline import INPUT
 from irtui.store import Capture
-
-# What differs between two runs of one program: where its file was, and addresses in memory.
-_ELIDED = re.compile(r"constant\(\{\.\.\.\}\)|__elided__|\(not hashed\)")
-_INCIDENTAL = re.compile(
-    r"^; ModuleID = .*|^source_filename = .*|(?<=file \")[^\"]*(?=\", line)"
-    r"|(?:(?<= at )|(?<=[_(])|(?<=!\{!\"))0x[0-9a-f]{8,}|(?<=numba\.dynamic\.globals\.)[0-9a-f]+"
-    r"|(?:(?<=inttoptr \(i64 )|(?<=[a-z]\.)|(?<=_config=\")|(?<=_config = \"))\d{12,}",
-    re.M,
-)
 
 
 class Pair(NamedTuple):
@@ -44,27 +31,33 @@ class Pair(NamedTuple):
         return self.row.unit
 
 
-def without_incidentals(snapshot: Snapshot) -> Snapshot:
-    return Snapshot(snapshot.ir, _INCIDENTAL.sub("", snapshot.text))
-
-
 def elides_constants(capture: Capture) -> bool:
     """Whether two such captures could be alike and yet compute with different values."""
-    inputs = (
-        row
-        for row in capture.rows()
-        if row.kind is Kind.STEP and (row.name == INPUT or row.lowered_from)
-    )
-    texts = (capture.snapshot(row.after) for row in inputs if not row.unit.parent)
-    return any(_ELIDED.search(snapshot.text) for snapshot in texts if snapshot)
+    for row in capture.rows(statuses=EFFECTIVE):
+        is_new_ir = row.kind is Kind.STEP and (row.name == INPUT or row.lowered_from)
+        lost_value = dialect_of(row.ir).lost_value
+        if is_new_ir and lost_value and not row.unit.parent:
+            snapshot = capture.snapshot(row.after)
+            if snapshot and lost_value.search(snapshot.text):
+                return True
+    return False
 
 
 def differences(a: Snapshot, b: Snapshot) -> Counts:
     """Counts that leave out renumbering, locations and addresses."""
     if a == b:
         return Counts()
-    diff = diff_snapshots(without_incidentals(a), without_incidentals(b))
+    diff = diff_snapshots(*(Snapshot(side.ir, without_incidentals(side.text)) for side in (a, b)))
     return Counts() if diff.metadata else diff.counts
+
+
+def known_sides(left: Row, right: Row) -> tuple[int, int] | None:
+    """The ids of their afters, or failing that of their befores."""
+    if left.after and right.after:
+        return left.after, right.after
+    if left.before and right.before:
+        return left.before, right.before
+    return None
 
 
 def compare(a: Capture, b: Capture, internal: bool = False) -> Iterator[Pair]:
@@ -78,73 +71,46 @@ def compare(a: Capture, b: Capture, internal: bool = False) -> Iterator[Pair]:
 
     rows_a, rows_b = _rows_by_unit(a, internal), _rows_by_unit(b, internal)
     for unit_a, unit_b in _pair_units(list(rows_a), list(rows_b)):
-        rows = rows_b[unit_b] if unit_b else []
-        passed = 0
-        for left, right in _align(rows_a[unit_a] if unit_a else [], rows):
-            alone = right or left
-            assert alone
-            row = right or (rows[min(passed, len(rows) - 1)] if rows else alone)
-            passed += right is not None
-            if left is None or right is None:
-                parts = alone.status not in NO_OPS and not alone.spans
-                counts = Counts(alone.added, alone.removed, alone.moved)
-            elif left.status in NO_OPS and right.status in NO_OPS:
-                parts, counts = False, Counts()  # any difference arose before this
-            else:
-                known = _known_sides(left, right)
-                counts = differ(*known) if known else Counts()
-                fails_alone = (left.status is Status.FAILED) != (right.status is Status.FAILED)
-                acts_alone = (left.status in NO_OPS) != (right.status in NO_OPS) and not known
-                parts = any(counts) or fails_alone or acts_alone
-            yield Pair(left, right, parts, counts, row)
-
-
-def write_comparison(
-    a: Capture, b: Capture, pairs: Sequence[Pair], destination: Destination
-) -> tuple[Path, int | None]:
-    """A capture for the viewer, whose rows have A's IR on the left and B's on the right.
-
-    Returns its path, and the id in it of the first parting.
-    """
-    units: dict[Unit | None, Unit] = {}
-    first = None
-    with Progress() as progress:
-        builder = CaptureBuilder(destination, f"{a.name} against {b.name}", progress)
-        for left, right, parts, _, place in pairs:
-            row, unit = right or left or place, place.unit
-            owner = units.setdefault(unit, Unit(unit.name, units.get(unit.parent)))
-            run = Run(owner, row.name, row.ir, None, None, row.kind, row.pipeline, row.scope)
+        of_b = rows_b[unit_b] if unit_b else []
+        next_of_b = 0
+        for left, right in _align(rows_a[unit_a] if unit_a else [], of_b):
             if left and right:
-                known = _known_sides(left, right) or (left.after, right.after)
-                run.before, run.after = a.snapshot(known[0]), b.snapshot(known[1])
-                run.note = f"In A: #{left.id}, {left.status}. In B: #{right.id}, {right.status}."
-            else:
-                source, side = (a, "A") if left else (b, "B")
-                run.before, run.after = source.snapshot(row.before), source.snapshot(row.after)
-                run.name, run.status = f"{pass_name(row.name)}, only {side}", row.status
-                run.note = f"Only {side} ran this, as #{row.id}. Both panes show {side}."
-            builder.add(run)
-            first = first or (run.id if parts else None)
-        builder.finish("finished")
-    assert builder.path
-    return builder.path, first
+                yield _both(left, right, differ)
+            elif right:
+                yield _alone(None, right, right)
+            elif left:
+                yield _alone(left, None, of_b[min(next_of_b, len(of_b) - 1)] if of_b else left)
+            if right:
+                next_of_b += 1
+
+
+def _both(left: Row, right: Row, differ: Callable[[int, int], Counts]) -> Pair:
+    if left.status in NO_OPS and right.status in NO_OPS:  # any difference arose before this
+        return Pair(left, right, False, Counts(), right)
+    known = known_sides(left, right)
+    counts = differ(*known) if known else Counts()
+    fails_alone = (left.status is Status.FAILED) != (right.status is Status.FAILED)
+    acts_alone = (left.status in NO_OPS) != (right.status in NO_OPS) and not known
+    return Pair(left, right, any(counts) or fails_alone or acts_alone, counts, right)
+
+
+def _alone(left: Row | None, right: Row | None, place: Row) -> Pair:
+    row = left or right
+    assert row
+    parts = row.status not in NO_OPS and not row.spans
+    return Pair(left, right, parts, Counts(row.added, row.removed, row.moved), place)
 
 
 @lru_cache(maxsize=4096)
 def _plain_name(name: str) -> str:
-    return _INCIDENTAL.sub("", symbol_name(name))
-
-
-def _known_sides(left: Row, right: Row) -> tuple[int, int] | None:
-    sides = [(left.after, right.after), (left.before, right.before)]
-    return next(((i, j) for i, j in sides if i and j), None)
+    return without_incidentals(symbol_name(name))
 
 
 def _rows_by_unit(capture: Capture, internal: bool) -> dict[Unit, list[Row]]:
     units = capture.units()
     internal = internal or not hides_internal(units)
     by_unit: dict[Unit, list[Row]] = {
-        u: [] for u in unit_order(units) if internal or not u.internal
+        unit: [] for unit in unit_order(units) if internal or not unit.internal
     }
     for row in capture.rows():
         if row.unit in by_unit and (row.kind is Kind.PASS or not row.spans):
@@ -154,19 +120,21 @@ def _rows_by_unit(capture: Capture, internal: bool) -> dict[Unit, list[Row]]:
 
 def _pair_units(a: Sequence[Unit], b: Sequence[Unit]) -> Iterator[tuple[Unit | None, Unit | None]]:
     """By name, in order. Top-level units that are left over, such as files, pair up in order."""
-    by_name: defaultdict[tuple[str, int], deque[Unit]] = defaultdict(deque)
+    by_name: defaultdict[tuple[Unit | None, str], deque[Unit]] = defaultdict(deque)
     for unit in a:
-        by_name[_plain_name(unit.name), unit.parent.id if unit.parent else 0].append(unit)
+        by_name[unit.parent, _plain_name(unit.name)].append(unit)
     names_in_b = {_plain_name(unit.name) for unit in b}
     strangers = deque(u for u in a if u.parent is None and _plain_name(u.name) not in names_in_b)
-    partner: dict[Unit | None, Unit] = {}
+    partner: dict[Unit, Unit] = {}  # of each unit of B
     for unit in b:
-        parent = partner.get(unit.parent)
-        namesakes = by_name[
-            _plain_name(unit.name), parent.id if parent else -1 if unit.parent else 0
-        ]
-        if namesakes or (strangers and unit.parent is None):
-            partner[unit] = (namesakes or strangers).popleft()
+        if unit.parent is None:
+            candidates = by_name[None, _plain_name(unit.name)] or strangers
+        elif unit.parent in partner:
+            candidates = by_name[partner[unit.parent], _plain_name(unit.name)]
+        else:
+            candidates = deque()
+        if candidates:
+            partner[unit] = candidates.popleft()
         yield partner.get(unit), unit
     taken = set(partner.values())
     yield from ((unit, None) for unit in a if unit not in taken)
@@ -175,13 +143,14 @@ def _pair_units(a: Sequence[Unit], b: Sequence[Unit]) -> Iterator[tuple[Unit | N
 def _align(a: list[Row], b: list[Row]) -> Iterator[tuple[Row | None, Row | None]]:
     def key(row: Row) -> object:
         # A loop's label is only a name, so its function stands for it.
-        return pass_name(row.name), _plain_name(row.scope or "").partition(" %")[0], row.pipeline
+        scope = row.function if row.loop else row.scope
+        return row.short_name, _plain_name(scope or ""), row.pipeline
 
     left, right = align(list(map(key, a)), list(map(key, b)))
     i = j = 0
     for next_i, next_j in zip([*left, len(a)], [*right, len(b)], strict=True):
-        yield from zip_longest(a[i:next_i], ())
-        yield from zip_longest((), b[j:next_j])
+        yield from ((row, None) for row in a[i:next_i])
+        yield from ((None, row) for row in b[j:next_j])
         if next_i < len(a):
             yield a[next_i], b[next_j]
         i, j = next_i + 1, next_j + 1

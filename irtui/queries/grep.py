@@ -9,7 +9,8 @@ from irtui.dialects import dialect_of
 from irtui.diff import diff_snapshots
 from irtui.diff.functions import Pairing
 from irtui.errors import IrtuiError
-from irtui.model import Row, Snapshot
+from irtui.model import Row, Snapshot, Status
+from irtui.queries.edits import edits_of
 from irtui.store import Capture
 
 
@@ -40,13 +41,18 @@ def grep(capture: Capture, pattern: re.Pattern[str], rows: Iterable[Row]) -> Ite
     for row in rows:
         if row.before is None or row.after is None or row.before == row.after:
             continue
-        if row.spans and row.status != "unknown":
+        if row.spans and row.status is not Status.UNKNOWN:
             continue
         (before, old), (after, new) = load(row.before), load(row.after)
-        if old != new:
-            removed, added = _changed(pattern, before, after, old, new)
-            if removed or added:
-                yield Hit(row, removed, added, len(old), len(new))
+        if old == new:
+            continue
+        if before.ir != after.ir or not before.text or not after.text:
+            removed, added = old, new
+        else:
+            removed, added = _changed(capture, row, pattern, (before, after), set(old) ^ set(new))
+            removed, added = _among(removed, old), _among(added, new)
+        if removed or added:
+            yield Hit(row, removed, added, len(old), len(new))
 
 
 def matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[str]:
@@ -62,23 +68,34 @@ def matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 
 def _changed(
-    pattern: re.Pattern[str], before: Snapshot, after: Snapshot, old: list[str], new: list[str]
+    capture: Capture,
+    row: Row,
+    pattern: re.Pattern[str],
+    sides: tuple[Snapshot, Snapshot],
+    differing: set[str],
 ) -> tuple[list[str], list[str]]:
-    if before.ir != after.ir or not before.text or not after.text:
-        return old, new
-
-    def has_match(pairing: Pairing) -> bool:
-        return any(side and pattern.search(side.text) for side in (pairing.old, pairing.new))
-
+    """The lines that a row removed and added. `differing` are the matches on only one side."""
     # Debug info is renumbered all the time, so compare it only if it is what the pattern is after.
-    dialect, matches = dialect_of(after.ir), {*old, *new}
-    metadata = any(
+    dialect = dialect_of(row.ir)
+    is_about_metadata = any(
         not pattern.search(dialect.without_metadata(line)) or dialect.is_metadata(line)
-        for line in set(old) ^ set(new)
+        for line in differing
     )
-    diff = diff_snapshots(before, after, metadata=metadata, wanted=has_match)
-    if diff.metadata and not metadata:
-        return [], []
-    removed = map(diff.before.lines.__getitem__, diff.removed())
-    added = map(diff.after.lines.__getitem__, diff.added())
-    return list(filter(matches.__contains__, removed)), list(filter(matches.__contains__, added))
+    if is_about_metadata:
+
+        def has_match(pairing: Pairing) -> bool:
+            return any(side and pattern.search(side.text) for side in (pairing.old, pairing.new))
+
+        diff = diff_snapshots(*sides, metadata=True, wanted=has_match)
+        removed, added = diff.removed(), diff.added()
+    else:
+        edits = edits_of(capture, row, *sides)
+        if edits is None or edits.has_metadata:
+            return [], []
+        removed, added = edits.removed, edits.added
+    before, after = (side.text.split("\n") for side in sides)
+    return [before[index] for index in removed], [after[index] for index in added]
+
+
+def _among(lines: list[str], matches: list[str]) -> list[str]:
+    return list(filter(set(matches).__contains__, lines))

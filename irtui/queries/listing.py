@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from irtui.dialects.symbols import symbol_name
 from irtui.model import NO_OPS, Kind, Row, Status, Unit
 from irtui.store import Capture
 
@@ -12,11 +13,6 @@ EFFECTIVE = tuple(status for status in Status if status not in NO_OPS)
 def is_listed(row: Row) -> bool:
     """No-ops are not, nor are the groups and parts of passes whose changes other rows show."""
     return row.status not in NO_OPS and (row.kind is Kind.PASS or not row.spans)
-
-
-def remarks_of(row: Row) -> list[str]:
-    """What LLVM said of this run, such as why it left a loop alone. A no-op may have some."""
-    return [line for line in (row.note or "").splitlines() if "remark: " in line]
 
 
 def hides_internal(units: Iterable[Unit]) -> bool:
@@ -62,15 +58,12 @@ def fatal_failure(capture: Capture) -> Row | None:
 
 def opening_row(rows: Iterable[Row]) -> Row | None:
     """The first pass that changed the user's code, or the nearest thing to that."""
-    return min(
-        rows,
-        key=lambda row: (
-            row.unit.internal,
-            row.kind is not Kind.PASS,
-            row.status is not Status.CHANGED,
-        ),
-        default=None,
-    )
+
+    def drawbacks(row: Row) -> tuple[bool, bool, bool]:
+        """The worst first."""
+        return row.unit.internal, row.kind is not Kind.PASS, row.status is not Status.CHANGED
+
+    return min(rows, key=drawbacks, default=None)
 
 
 def as_json(row: Row) -> dict[str, Any]:
@@ -92,4 +85,6 @@ def as_json(row: Row) -> dict[str, Any]:
         "internal": row.unit.internal,
         "spans": row.spans,
         "note": row.note,
+        "compiler": row.unit.compiler,
+        "function": row.function and symbol_name(row.function),
     }

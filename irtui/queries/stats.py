@@ -7,14 +7,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from irtui.dialects import dialect_of
+from irtui.dialects import DIALECTS, dialect_of
 from irtui.diff import Diff, Document
 from irtui.model import Kind, Row, Unit
-from irtui.queries.names import pass_name
 from irtui.store import Capture
 
-_STAGES = {"hlo": "HLO", "mlir": "MLIR", "llvm": "LLVM", "mir": "code generation"}
-_STAGES |= {"tvmscript": "Relax and TIR", "relay": "Relay", "numba": "Numba"}
 _SMALL_TYPES = {"pred": 8, "bool": 8, "i1": 8, "index": 64}
 
 
@@ -50,7 +47,7 @@ def sizes(capture: Capture, rows: Iterable[Row]) -> list[Size]:
             key, after = (row.unit, row.ir), length.get(row.after, 0)
             if row.scope is None or row.lowered_from:
                 totals[key] = after
-            elif row.before is not None or row.ir == "mir":
+            elif row.before is not None or dialect_of(row.ir).is_per_function:
                 totals[key] = totals.get(key, 0) + after - length.get(row.before or 0, 0)
             result.append(Size(row, max(after, totals.get(key, 0))))
     return result
@@ -74,12 +71,12 @@ def times(capture: Capture, rows: Iterable[Row]) -> tuple[list[Time], list[Time]
             and row.kind is not Kind.GROUP
             and not _is_inside_a_pass(row.unit)
         ):
-            stages[_STAGES.get(row.ir, row.ir)].append(seconds - nested)
-            passes[pass_name(row.name)].append(seconds - nested)
+            stages[_stage_of(row.ir)].append(seconds - nested)
+            passes[row.short_name].append(seconds - nested)
     for stage, name, seconds in capture.times():
         stages[stage].append(seconds)
         if name:
-            passes[pass_name(name)].append(seconds)
+            passes[name].append(seconds)
     return _summed(stages), _summed(passes)
 
 
@@ -122,8 +119,13 @@ def largest_tensor(document: Document) -> Tensor | None:
     return max(tensors, default=None)
 
 
+def _stage_of(ir: str) -> str:
+    dialect = DIALECTS.get(ir)
+    return (dialect.stage or dialect.title) if dialect else ir
+
+
 def _is_inside_a_pass(unit: Unit) -> bool:
-    """Such as a build with which TVM folds a constant. Its time is part of that pass's."""
+    """Such as a build with which a pass folds a constant. Its time is part of that pass's."""
     return unit.parent is not None and unit.internal and not unit.parent.internal
 
 

@@ -7,10 +7,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
 from irtui.recording.builder import Saved
 from irtui.recording.destination import Destination
-from irtui.recording.job import Import, Options
+from irtui.recording.job import Import
 from irtui.recording.progress import Progress
 from irtui.recording.session import import_dumps
 

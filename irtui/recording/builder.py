@@ -5,22 +5,30 @@ import re
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from irtui.diff import count_changes
+from irtui.compilers import registry
+from irtui.diff import measure
 from irtui.errors import IrtuiError
-from irtui.model import Counts, Kind, Run, Status, Unit
+from irtui.model import Invocation, Kind, Location, Names, Run, Status, Unit
 from irtui.recording.destination import Destination
+from irtui.recording.indexing import Indexer, names_of
 from irtui.recording.progress import Reporter
 from irtui.recording.source_lines import SourceLines
-from irtui.store.writer import CaptureWriter, Checkpoint, add_last_words, why_lost
+from irtui.store.writer import CaptureWriter, Checkpoint, Verdict, add_last_words, why_lost
 
 # Seconds between commits: short at first, so that a viewer can open, and then at most the last.
 _FIRST_COMMIT = 0.05
 _LAST_COMMIT = 0.8
+
+
+class Title(NamedTuple):
+    typed: str
+    public: str  # for an export, which must not give away a script's arguments
 
 
 class Saved(NamedTuple):
@@ -36,30 +44,40 @@ class Saved(NamedTuple):
 
 
 class Mark(NamedTuple):
-    store: Checkpoint | None
-    passes: int
+    store: Checkpoint = Checkpoint()
+    passes: int = 0
+
+
+class _Untimed(NamedTuple):
+    row_id: int
+    name: str  # as a timer gives it
 
 
 class CaptureBuilder:
     def __init__(
         self,
         destination: Destination,
-        title: str,
+        title: Title,
         progress: Reporter,
         *,
         only: str | None = None,
+        will_time: bool = False,
         on_commit: Callable[[Saved], None] | None = None,
     ) -> None:
+        """`only` is a pattern for the units to keep. `set_times` needs `will_time`."""
         self.progress = progress
         self.passes = 0
         self.passes_left_out = 0
-        self.source_lines: SourceLines | None = None  # set only by what runs the user's own code
-        self.passes_by_unit: dict[Unit, list[tuple[int, str]]] | None = None  # set to collect them
         self._destination = destination
         self._title = title
         self._only = re.compile(only) if only else None
+        self._will_time = will_time
         self._on_commit = on_commit
         self._writer: CaptureWriter | None = None
+        self._indexer: Indexer | None = None
+        self._source_lines = SourceLines()
+        self._invocation_of = cache(Invocation)  # for dumps, of which only the compiler is known
+        self._untimed: defaultdict[Unit, list[_Untimed]] = defaultdict(list)
         self._noted: set[str] = set()
         self._unwritten_notes: list[tuple[str, bool]] = []
         self._interval = _FIRST_COMMIT
@@ -70,36 +88,26 @@ class CaptureBuilder:
         """The capture, once it has a row."""
         return self._writer.path if self._writer else None
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, invocation: Invocation | None = None) -> None:
+        """A new unit is put down to its parent's invocation, or to this one, or else by its IR."""
         if self._only and not self._is_wanted(run.unit):
             self.passes_left_out += 1
             return
-        is_new_pass = not run.id and run.kind is Kind.PASS
-        verdict = judge(run)
-        try:
-            (self._writer or self._open()).add(run, *verdict)
+        if not run.unit.id:
+            self._attribute(run.unit, invocation or self._invocation_for(run))
+        is_new, names, verdict = not run.id, _names(run), judge(run)
+        try:  # not `_writing`, which would take a tenth of the time of a no-op's row
+            (self._writer or self._open()).add(run, names, verdict)
+            if is_new and verdict.status is not Status.UNCHANGED:
+                self._index(run)
         except (OSError, sqlite3.Error) as error:
             raise self._cannot_write(error) from error
-        self.passes += is_new_pass
-        if self.source_lines:
-            self.source_lines.look_through(run)
-        if is_new_pass and self.passes_by_unit is not None:
-            self.passes_by_unit.setdefault(run.unit, []).append((run.id, run.name))
+        if is_new and run.kind is Kind.PASS:
+            self.passes += 1
+            if self._will_time:  # a timer leaves out the flag that a banner adds to a name
+                name = run.name.removesuffix(f" ({names.short_name})")
+                self._untimed[run.unit].append(_Untimed(run.id, name))
         self.tick()
-
-    def mark(self) -> Mark:
-        if not self._writer:
-            return Mark(None, 0)
-        with self._writing() as writer:
-            return Mark(writer.checkpoint(), self.passes)
-
-    def undo(self, mark: Mark) -> None:
-        """Take back the units and rows that were added since the mark."""
-        self.passes = mark.passes
-        self.timeable()
-        if self._writer:
-            with self._writing() as writer:
-                writer.restore(mark.store or Checkpoint())
 
     def note(self, text: str, is_warning: bool = False) -> None:
         if text not in self._noted:
@@ -111,34 +119,57 @@ class CaptureBuilder:
             self.progress.say(text)
         self.note(text, is_warning=True)
 
-    def timeable(self, unit: Unit | None = None) -> list[tuple[int, str]]:
-        """The id and name of each pass that was added since the last call: of one unit, or all."""
-        by_unit = self.passes_by_unit or {}
-        return sorted(
-            row for key in ([unit] if unit else list(by_unit)) for row in by_unit.pop(key, [])
-        )
+    def trust_sources(self, paths: Iterable[str]) -> None:
+        """These files were run or compiled, so the lines that the IR points to may be kept."""
+        self._source_lines.trust(paths)
 
-    def set_times(self, rows: list[tuple[int, str]], times: list[tuple[str, float]]) -> int:
-        """Match rows with the times of another run, where each ran a pass equally often."""
-        ids: defaultdict[str, list[int]] = defaultdict(list)
+    def copy_source_lines(self, text_at: Callable[[Location], str | None]) -> None:
+        """Take the lines that the IR points to from somewhere other than this machine's files."""
+        with self._writing() as writer:
+            for place in self._source_lines.wanted:
+                if text := text_at(place):
+                    writer.tables.set_source_text(place, text)
+
+    def set_times(self, times: Iterable[tuple[str, float]], unit: Unit | None = None) -> bool:
+        """Give the rows since the last call, of one unit or all, the times of another run.
+
+        Only a pass that ran equally often in both gets them. Returns whether any did.
+        """
+        units = [unit] if unit else list(self._untimed)
+        rows: defaultdict[str, list[int]] = defaultdict(list)
         seconds: defaultdict[str, list[float]] = defaultdict(list)
-        for row_id, name in rows:
-            ids[re.sub(r" \([\w\-]+\)$", "", name)].append(row_id)  # a timer omits the flag
+        for row_id, name in sorted(row for each in units for row in self._untimed.pop(each, [])):
+            rows[name].append(row_id)
         for name, value in times:
             seconds[name].append(value)
-        agreed = [name for name in ids if len(ids[name]) == len(seconds[name])]
-        if agreed:
+        matched: dict[int, float] = {}
+        for name in rows:
+            if len(rows[name]) == len(seconds[name]):
+                matched.update(zip(rows[name], seconds[name], strict=True))
+        if matched:
             with self._writing() as writer:
-                writer.set_seconds(
-                    pair for name in agreed for pair in zip(seconds[name], ids[name], strict=True)
-                )
-        return len(agreed)
+                writer.set_seconds(matched)
+        return bool(matched)
 
     def add_time(self, stage: str, seconds: float, pass_name: str | None = None) -> None:
         """Time that belongs to no one row."""
         if self._writer:
             with self._writing() as writer:
                 writer.add_time(stage, pass_name, seconds)
+
+    def mark(self) -> Mark:
+        if not self._writer:
+            return Mark()
+        with self._writing() as writer:
+            return Mark(writer.checkpoint(), self.passes)
+
+    def undo(self, mark: Mark) -> None:
+        """Take back the units and rows that were added since the mark."""
+        self.passes = mark.passes
+        self._untimed.clear()
+        if self._writer:
+            with self._writing() as writer:
+                writer.restore(mark.store)
 
     def tick(self) -> None:
         """Commit and show progress, if it is time to."""
@@ -159,19 +190,38 @@ class CaptureBuilder:
                 if self._writer:
                     self._writer.close()
 
+    def _attribute(self, unit: Unit, invocation: Invocation | None) -> None:
+        if unit.parent and not unit.parent.id:
+            self._attribute(unit.parent, invocation)
+        if unit.invocation is None:
+            unit.invocation = unit.parent.invocation if unit.parent else invocation
+
+    def _invocation_for(self, run: Run) -> Invocation | None:
+        owner = registry.owner_of(*filter(None, [run.before, run.after]))
+        owner = owner or registry.of_dialect(run.ir)
+        return self._invocation_of(owner.name) if owner else None
+
+    def _index(self, run: Run) -> None:
+        before, after = run.before, run.after
+        if self._indexer and after and not run.spans:
+            is_new_ir = before is None or not before.text or before.ir != after.ir
+            enters = is_new_ir and run.kind is Kind.STEP
+            self._source_lines.want(self._indexer.add(run.unit, run.id, lambda: after, enters))
+
     def _open(self) -> CaptureWriter:
-        self._writer = CaptureWriter(self._destination.claim(), self._title)
+        self._writer = writer = CaptureWriter(self._destination.claim(), *self._title)
+        self._indexer = Indexer(writer.tables)
         self._next_commit = time.monotonic() + _FIRST_COMMIT
         if self._on_commit:
-            self._on_commit(Saved(self._writer.path, self._writer.file, 0, has_rows=False))
-        return self._writer
+            self._on_commit(Saved(writer.path, writer.file, 0, has_rows=False))
+        return writer
 
     def _commit(self, ending: str | None = None) -> None:
         with self._writing() as writer:
             while self._unwritten_notes:
-                writer.add_note(*self._unwritten_notes.pop(0))
-            for source_line in self.source_lines.take() if self.source_lines else ():
-                writer.add_source_line(*source_line)
+                writer.tables.insert("notes", *self._unwritten_notes.pop(0))
+            for place, text in self._source_lines.take():
+                writer.tables.set_source_text(place, text)
             if ending:
                 writer.set_ending(ending)
             writer.commit()
@@ -186,9 +236,9 @@ class CaptureBuilder:
             raise self._cannot_write(error) from error
 
     def _cannot_write(self, error: Exception) -> IrtuiError:
-        if not self._writer:
-            return IrtuiError(f"cannot write the capture: {error}")
         writer, self._writer = self._writer, None
+        if writer is None:
+            return IrtuiError(f"cannot write the capture: {error}")
         writer.close()
         lost = why_lost(writer.path, writer.file)
         return IrtuiError(lost or f"cannot write to {writer.path}: {error}")
@@ -207,11 +257,18 @@ def mark_incomplete(saved: Saved, fault: str, ending: str) -> None:
             add_last_words(saved.path, warning, ending)
 
 
-def judge(run: Run) -> tuple[Status, Counts]:
+def judge(run: Run) -> Verdict:
     before, after = run.before, run.after
     if before is None or after is None:
-        return run.status or Status.UNKNOWN, Counts()
+        return Verdict(run.status or Status.UNKNOWN)
     if before is after or before == after:
-        return run.status or Status.UNCHANGED, Counts()
-    counts = count_changes(before, after)
-    return run.status or (Status.CHANGED if any(counts) else Status.RENAMED), counts
+        return Verdict(run.status or Status.UNCHANGED)
+    counts, edits = measure(before, after)
+    return Verdict(run.status or (Status.CHANGED if any(counts) else Status.RENAMED), counts, edits)
+
+
+def _names(run: Run) -> Names:
+    names = names_of(run.ir, run.name, run.scope)
+    if run.kind is Kind.STEP:  # irtui named it, so it has no flag
+        names = names._replace(short_name=run.name)
+    return names._replace(function=run.function) if run.function else names

@@ -1,5 +1,6 @@
 """Records this very process, for notebooks and tests. Threads stand in for irtui's processes."""
 
+import os
 import sys
 import threading
 import warnings
@@ -9,16 +10,16 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from irtui import probes
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
-from irtui.probes import spool as probes_spool
-from irtui.recording.builder import CaptureBuilder, Saved, mark_incomplete
+from irtui.probing import installing
+from irtui.probing import spool as probes_spool
+from irtui.recording.builder import CaptureBuilder, Saved, Title, mark_incomplete
 from irtui.recording.destination import Destination
-from irtui.recording.job import Exit, Options
-from irtui.recording.launching import probe_settings
+from irtui.recording.job import Exit
 from irtui.recording.progress import Progress
 from irtui.recording.recorder import Result, describe_fault, follow_to_the_end
-from irtui.recording.scripts import follow_probes
+from irtui.recording.scripts import follow_probes, probe_settings
 from irtui.recording.spool_folder import SpoolFolder
 from irtui.recording.watchdog import Watchdog
 
@@ -29,6 +30,7 @@ class _Block:
     """The block, as the target of a recording."""
 
     def __init__(self, spool: SpoolFolder) -> None:
+        self.pid = os.getpid()
         self.exit: Exit | None = None
         self.has_ended = threading.Event()
         self._spool = spool
@@ -51,7 +53,7 @@ class _Block:
 
 @contextmanager
 def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
-    if probes_spool.is_recording() or "_irtui_probes" in sys.modules:
+    if probes_spool.is_recording() or "_irtui" in sys.modules:
         raise IrtuiError("this process is already being recorded")
     destination = Destination(path.absolute(), is_chosen=True, force=force)
     progress = Progress(draws=False)
@@ -63,12 +65,16 @@ def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
         return
     commits: list[Saved] = []
     builder = CaptureBuilder(
-        destination, path.stem, progress, only=options.only, on_commit=commits.append
+        destination,
+        Title(path.stem, path.stem),
+        progress,
+        only=options.only,
+        on_commit=commits.append,
     )
     block, reading_is_over = _Block(spool), threading.Event()
 
     def read() -> Result:
-        result = follow_to_the_end(partial(follow_probes, spool.path, options), builder, block.wait)
+        result = follow_to_the_end(partial(follow_probes, spool.path, options), builder, block)
         reading_is_over.set()
         if result.fault:
             progress.say(f"Recording stopped: {result.fault}.")
@@ -80,7 +86,7 @@ def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
         probes_spool.restart(probe_settings(spool.path, options))
         ended = Exit(0)
         try:
-            probes.install()
+            installing.install()
             yield
         except BaseException as error:
             ended = Exit(1, raised=type(error).__name__)

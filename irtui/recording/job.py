@@ -1,31 +1,12 @@
-"""What can be recorded, and what the user may ask of a recording."""
+"""What can be recorded, and how a recording ends."""
 
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from irtui.recording.builder import CaptureBuilder
-
-
-@dataclass(frozen=True)
-class Options:
-    python: str | None = None
-    only: str | None = None  # regular expressions, searched for in the names of units
-    deep: str | None = None
-    time: bool = False
-    # For an IR file.
-    passes: str | None = None
-    level: int | None = None
-    disable_passes: tuple[str, ...] = ()
-    only_passes: tuple[str, ...] = ()
-    # For the tries of a bisection.
-    output: Path | None = None  # takes the target's stdout, and silences its stderr
-    llvm_limit: int | None = None
-    xla_disabled: tuple[str, ...] = ()
-    xla_level: int | None = None
-    tvm_skipped: tuple[tuple[str, int], ...] = ()
+from irtui.recording.builder import CaptureBuilder, Title
 
 
 class Exit(NamedTuple):
@@ -48,6 +29,13 @@ class Exit(NamedTuple):
         return self.code if self.code >= 0 else 128 - self.code
 
     @property
+    def for_irtui(self) -> int:
+        """What irtui should end with: the status, or -SIGINT if it should die of that too."""
+        return (
+            -signal.SIGINT if self.status == 128 + signal.SIGINT and self.code < 0 else self.status
+        )
+
+    @property
     def ending(self) -> str:
         if self.raised:
             return f"raised {self.raised}"
@@ -66,10 +54,17 @@ class Exit(NamedTuple):
         return f"This pass was running when the program ended ({self.ending})."
 
 
-# Waits up to some seconds, or for ever, for the target to end.
-Wait = Callable[[float | None], Exit | None]
+class Watched(Protocol):
+    """The target, as the side that reads its dumps sees it."""
+
+    pid: int
+
+    def wait(self, seconds: float | None) -> Exit | None:
+        """Up to some seconds, or for ever, for it to end."""
+
+
 # Fills the capture while a target runs, and returns what to tell the user if there are no rows.
-Follow = Callable[[CaptureBuilder, Wait], str]
+Follow = Callable[[CaptureBuilder, Watched], str]
 
 
 class Launch(NamedTuple):
@@ -84,7 +79,7 @@ class Launch(NamedTuple):
 class Program:
     """A target that must run. `prepare` gets the spool's folder, before anything has started."""
 
-    title: str
+    title: Title
     stem: str  # for the default name of its capture
     command: Sequence[str]  # as it would run without irtui
     prepare: Callable[[Path], Launch]

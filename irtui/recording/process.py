@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from irtui.errors import IrtuiError
-from irtui.probes.spool import process_of
+from irtui.probing.spool import process_of
 from irtui.recording.job import Exit
 from irtui.recording.processes import is_idle, kill_tree, tree_of
 from irtui.recording.progress import Progress, is_in_foreground

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irtui.errors import IrtuiError
 from irtui.recording.builder import CaptureBuilder, Saved
-from irtui.recording.job import Exit, Follow, Wait
+from irtui.recording.job import Exit, Follow, Watched
 from irtui.recording.progress import Reporter
 
 
@@ -20,11 +20,11 @@ class Result(NamedTuple):
     fault: str | None = None  # why recording stopped before the target did
 
 
-def follow_to_the_end(follow: Follow, builder: CaptureBuilder, wait: Wait) -> Result:
+def follow_to_the_end(follow: Follow, builder: CaptureBuilder, target: Watched) -> Result:
     """Whatever goes wrong, the capture keeps the rows that it had."""
     try:
-        why_empty = follow(builder, wait)
-        ended = wait(None)
+        why_empty = follow(builder, target)
+        ended = target.wait(None)
         assert ended
         builder.finish(ended.ending)
     except Exception as error:
@@ -65,11 +65,15 @@ class Recorder:
             if self.pid == 0:
                 try:
                     self._pipe.close()
-                    _record(follow, make_builder, _Link(theirs))
+                    _record(follow, make_builder, theirs)
                 finally:
                     os._exit(0)
         with suppress(OSError):
             os.setpgid(self.pid, self.pid)
+
+    def begin(self, target_pid: int) -> None:
+        with suppress(OSError):
+            self._pipe.send(target_pid)
 
     def listen(self, seconds: float, progress: Reporter) -> None:
         """Pass on what the recorder says, for about that long."""
@@ -125,6 +129,7 @@ class _Link:
         self.send = pipe.send
         self._pipe = pipe
         self._ended: Exit | None = None
+        self.pid: int = pipe.recv()
 
     def show(self, text: str) -> None:
         self.send(_Show(text))
@@ -138,10 +143,11 @@ class _Link:
         return self._ended
 
 
-def _record(follow: Follow, make_builder: Callable[..., CaptureBuilder], link: _Link) -> None:
+def _record(follow: Follow, make_builder: Callable[..., CaptureBuilder], pipe: Connection) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     os.setpgid(0, 0)
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
-    link.send(follow_to_the_end(follow, make_builder(link, on_commit=link.send), link.wait))
+    link = _Link(pipe)
+    link.send(follow_to_the_end(follow, make_builder(link, on_commit=link.send), link))

@@ -4,14 +4,16 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from irtui.compilers import registry
+from irtui.compilers.launching import probe_environment
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
-from irtui.recording.builder import CaptureBuilder
-from irtui.recording.job import Launch, Options, Program, Wait
-from irtui.recording.launching import probe_environment, probe_settings
-from irtui.recording.spool import Spool
+from irtui.recording.builder import CaptureBuilder, Title
+from irtui.recording.job import Launch, Program, Watched
+from irtui.recording.listening import Spool
 from irtui.recording.spool_folder import SpoolFolder
 
 _POLL_SECONDS = 0.02
@@ -20,8 +22,8 @@ _POLL_SECONDS = 0.02
 def choose_python(options: Options) -> str:
     """The one asked for, or that of the active environment, or the one that runs irtui."""
     if options.python:
-        folder = Path(options.python, "bin", "python")
-        found = shutil.which(folder if folder.exists() else options.python)
+        in_environment = Path(options.python, "bin", "python")
+        found = shutil.which(in_environment if in_environment.exists() else options.python)
         if not found:
             raise IrtuiError(f"--python {options.python}: no such program")
         return str(found)
@@ -31,22 +33,20 @@ def choose_python(options: Options) -> str:
     return (active and shutil.which(f"{active}/bin/python")) or sys.executable
 
 
-def python_command(words: Sequence[str], is_module: bool, options: Options) -> list[str]:
-    return [choose_python(options), *["-m"] * is_module, *words]
-
-
 def script_job(words: Sequence[str], is_module: bool, options: Options) -> Program:
-    title = shlex.join([*["-m"] * is_module, *words])
-    stem = words[0] if is_module else Path(words[0]).stem
-    return probed_program(title, stem, python_command(words, is_module, options), options)
+    name, *arguments = words
+    start = ["-m", name] if is_module else [name]
+    title = Title(shlex.join([*start, *arguments]), shlex.join(start))
+    command = [choose_python(options), *start, *arguments]
+    return probed_program(title, name if is_module else Path(name).stem, command, options)
 
 
 def probed_program(
-    title: str, stem: str, command: Sequence[str], options: Options, why_empty: str | None = None
+    title: Title, stem: str, command: Sequence[str], options: Options, why_empty: str | None = None
 ) -> Program:
     def prepare(folder: Path) -> Launch:
-        def follow(builder: CaptureBuilder, wait: Wait) -> str:
-            explanation = follow_probes(folder, options, builder, wait)
+        def follow(builder: CaptureBuilder, target: Watched) -> str:
+            explanation = follow_probes(folder, options, builder, target)
             return why_empty or explanation
 
         return Launch(command, probe_environment(probe_settings(folder, options)), follow)
@@ -54,22 +54,33 @@ def probed_program(
     return Program(title, stem, command, prepare)
 
 
-def follow_probes(folder: Path, options: Options, builder: CaptureBuilder, wait: Wait) -> str:
+def probe_settings(folder: Path, options: Options) -> dict[str, object]:
+    return {
+        "folder": str(folder),
+        "reader": os.getpid(),
+        "probes": [(c.name, *probe) for c in registry.compilers() for probe in c.probes],
+        "only": options.only,
+        "deep": options.deep,
+        "time": options.time,
+        "held_back": options.held_back,
+    }
+
+
+def follow_probes(folder: Path, options: Options, builder: CaptureBuilder, target: Watched) -> str:
     spool = Spool(SpoolFolder(folder), builder, options)
-    while not (ended := wait(_POLL_SECONDS)):
+    while not (ended := target.wait(_POLL_SECONDS)):
         spool.poll()
     spool.close(ended.failure)
-    return explain_empty(spool.compilers, options, ended.status)
+    return _explain_empty(spool.imports, options, ended.status)
 
 
-def explain_empty(compilers: Sequence[str], options: Options, status: int = 0) -> str:
+def _explain_empty(libraries: Collection[str], options: Options, status: int) -> str:
     failed = f" before it ended with status {status}" if status else ""
-    if not compilers:
-        return (
-            f"no compiler was imported{failed}. "
-            "irtui follows jax, TensorFlow, TVM, llvmlite, Numba and Triton."
-        )
-    imported = f"{' and '.join(compilers)} {'was' if len(compilers) == 1 else 'were'} imported"
+    if not libraries:
+        known = [probe.library for compiler in registry.compilers() for probe in compiler.probes]
+        *others, last = sorted(known, key=str.lower)
+        return f"no compiler was imported{failed}. irtui follows {', '.join(others)} and {last}."
+    imported = f"{' and '.join(libraries)} {'was' if len(libraries) == 1 else 'were'} imported"
     if options.only:
         return f"{imported}, but no unit matched --only {options.only}"
     return f"{imported}, but ran no compiler pass{failed}. Is the compiled function ever called?"

@@ -13,17 +13,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from irtui.compilers.confinement import confine_to
+from irtui.compilers.interface import Compiler
+from irtui.compilers.options import Options
+from irtui.compilers.plan import Compile, Plan, Times
+from irtui.dialects import dialect_of
+from irtui.encoding import decode
 from irtui.errors import IrtuiError
-from irtui.readers.pass_log import PassLog
-from irtui.readers.times import read_mlir_report, read_trace
+from irtui.model import Invocation, Run
 from irtui.recording.builder import CaptureBuilder
-from irtui.recording.confinement import confine_to
-from irtui.recording.job import Exit, Options, Wait
+from irtui.recording.job import Exit, Watched
 from irtui.recording.machine_code import is_same_program
 from irtui.recording.processes import kill_tree
-from irtui.recording.source_lines import SourceLines
 from irtui.recording.tail import CHUNK, WholeLines
-from irtui.recording.tools.plan import Compile, Plan
 
 _POLL_SECONDS = 0.05
 # A second compile lags behind the first, so it is in a pass that hangs only if it has gone quiet.
@@ -47,21 +49,43 @@ class _Stopped(Exception):
         self.is_hung = is_hung
 
 
+class _Attributed:
+    """A sink that puts each unit down to one invocation."""
+
+    def __init__(self, builder: CaptureBuilder, invocation: Invocation) -> None:
+        self.note, self.warn = builder.note, builder.warn
+        self.last_unit_name = Path(invocation.command[0]).name
+        self._builder = builder
+        self._invocation = invocation
+
+    def add(self, run: Run) -> None:
+        self.last_unit_name = run.unit.name
+        self._builder.add(run, self._invocation)
+
+
 class SecondCompile:
     def __init__(
-        self, tool: str, plan: Plan, options: Options, builder: CaptureBuilder, wait: Wait
+        self,
+        compiler: Compiler,
+        invocation: Invocation,
+        plan: Plan,
+        options: Options,
+        builder: CaptureBuilder,
+        target: Watched,
     ) -> None:
-        self._tool = tool
+        assert compiler.log_format, "a compiler that has tools must read their logs"
+        self._open_log = compiler.log_format.open
+        self._stage = dialect_of(compiler.irs[0]).title
+        self._tool = Path(invocation.command[0]).name
+        self._sink = _Attributed(builder, invocation)
         self._plan = plan
         self._options = options
         self._builder = builder
-        self._wait = wait
-        self._sources = builder.source_lines = SourceLines()
+        self._wait = target.wait
         self._has_failed = False
-        if options.time:
-            builder.passes_by_unit = {}
 
-    def record(self) -> None:
+    def record(self) -> Exit:
+        """Returns once the user's command has ended too."""
         for warning in self._plan.warnings:
             self._builder.warn(warning)
         for note in self._plan.notes:
@@ -76,6 +100,7 @@ class SecondCompile:
             real = self._real_exit()
             if real.code < 0 and real.code != -signal.SIGPIPE and not self._has_failed:
                 self._builder.warn(_CRASHED_ALONE.format(real.ending))
+        return self._real_exit()
 
     def _record(self, job: Compile, printing: list[str]) -> None:
         mark = self._builder.mark()
@@ -88,13 +113,13 @@ class SecondCompile:
                 self._builder.note(f"{name} has no value names or remarks, which changed its code.")
             else:
                 self._builder.warn(_DIFFERENT.format(name))
-        self._sources.trust([*job.sources, *_files_read(job.dependencies)])
+        self._builder.trust_sources([*job.sources, *_files_read(job.dependencies)])
         if self._options.time and self._builder.path:
             self._time(job)
 
     def _print_passes(self, job: Compile, command: list[str]) -> tuple[str, bool]:
         """Returns the name of what it compiled, and whether it ran to its end."""
-        log, last_words = PassLog(self._builder, self._tool), ""
+        log, last_words = self._open_log(self._sink, self._tool, None), ""
 
         def feed(text: str) -> None:
             nonlocal last_words
@@ -106,7 +131,7 @@ class SecondCompile:
         try:
             second = Exit(self._run(job, command, feed))
         except _Stopped as stopped:
-            self._sources.trust(job.sources)
+            self._builder.trust_sources(job.sources)
             if stopped.is_hung:
                 log.close(self._real_exit().failure)
             else:
@@ -122,7 +147,7 @@ class SecondCompile:
             log.abandon()
             reason = last_words.strip().rpartition("\n")[2][:300]
             raise IrtuiError(_FAILED_ALONE.format(second.ending, reason))
-        return log.llvm.unit.name, second.code == 0
+        return self._sink.last_unit_name, second.code == 0
 
     def _made_the_real_code(self, job: Compile) -> bool:
         ours = [
@@ -149,19 +174,14 @@ class SecondCompile:
     def _time(self, job: Compile) -> None:
         """Printing inflates times, so they come from a run of their own."""
         self._builder.progress.show("timing a run without dumps")
-        report: list[str] = []
+        times, stderr = Times(), list[str]()
         if job.timing:
-            self._run(job, _with_flags(job.command, job.timing), report.append)
-        runs = []
-        for trace in [*self._plan.traces.glob("*.json"), *job.products.glob("*.json")]:
-            runs += read_trace(trace.read_bytes())
-            trace.unlink()
-        timed = self._builder.set_times(self._builder.timeable(), runs)
-        for name, seconds in read_mlir_report("".join(report)):
-            self._builder.add_time("MLIR", seconds, name)
-            timed += 1
-        if not timed:
-            self._builder.warn("No times were measured: --time needs opt, llc, clang or MLIR.")
+            self._run(job, _with_flags(job.command, job.timing.flags), stderr.append)
+            times = job.timing.read("".join(stderr))
+        for name, seconds in times.totals:
+            self._builder.add_time(self._stage, seconds, name)
+        if not self._builder.set_times(times.runs) and not times.totals:
+            self._builder.warn(f"No times were measured, since {self._tool} reported none.")
 
     def _await_inputs(self) -> None:
         copies = self._plan.copied_inputs.values()
@@ -206,7 +226,9 @@ class SecondCompile:
                     return
                 yield data
                 if len(data) < CHUNK // 16:
-                    time.sleep(0.005)  # let more gather, since LLVM writes a few bytes at a time
+                    time.sleep(
+                        0.005
+                    )  # let more gather, since a compiler writes a few bytes at a time
                 last_heard = time.monotonic()
             real = self._wait(0)
             if real and (real.was_interrupted or real.code in _STOPPED_BY):
@@ -216,10 +238,10 @@ class SecondCompile:
         self, job: Compile, command: Sequence[str], stack: ExitStack
     ) -> subprocess.Popen[bytes]:
         folder, inputs = self._plan.folder, self._plan.copied_inputs
-        environment = {**os.environ, "TMPDIR": str(folder), "LLVM_DISABLE_SYMBOLIZATION": "1"}
-        slots = list(os.pipe()) if job.needs_jobserver else []
-        if slots:
-            environment["CARGO_MAKEFLAGS"] = f"--jobserver-auth={slots[0]},{slots[1]}"
+        environment = {**os.environ, "TMPDIR": str(folder)}
+        slots = list(os.pipe()) if job.jobserver else []
+        if job.jobserver:
+            environment[job.jobserver] = f"--jobserver-auth={slots[0]},{slots[1]}"
         for descriptor in slots:
             stack.callback(os.close, descriptor)
 
@@ -248,5 +270,5 @@ def _with_flags(command: Sequence[str], flags: Sequence[str]) -> list[str]:
 def _files_read(folder: Path | None) -> Iterator[str]:
     """From a rule such as `a.o: a.c my\\ file.h`."""
     for rule in folder.iterdir() if folder else ():
-        for word in re.findall(r"(?:\\ |[^\s])+", os.fsdecode(rule.read_bytes())):
+        for word in re.findall(r"(?:\\ |[^\s])+", decode(rule.read_bytes())):
             yield re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")

@@ -3,10 +3,11 @@
 import signal
 from collections.abc import Callable
 
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
-from irtui.recording.builder import CaptureBuilder, Saved
+from irtui.recording.builder import CaptureBuilder, Saved, Title
 from irtui.recording.destination import Destination
-from irtui.recording.job import Exit, Import, Job, Options, Recorded
+from irtui.recording.job import Exit, Import, Job, Recorded
 from irtui.recording.progress import Progress
 
 
@@ -27,7 +28,7 @@ def import_dumps(
     on_commit: Callable[[Saved], None] | None = None,
 ) -> Recorded:
     builder = CaptureBuilder(
-        destination, job.title, progress, only=options.only, on_commit=on_commit
+        destination, Title(job.title, job.title), progress, only=options.only, on_commit=on_commit
     )
     ended, ending = Exit(0), None
     with progress:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from irtui.probes.spool import (
+from irtui.probing.spool import (
     BEHIND,
     DUMPING,
     NATIVE,

@@ -11,11 +11,12 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NoReturn
 
+from irtui.compilers.options import Options
 from irtui.errors import IrtuiError
 from irtui.recording.builder import CaptureBuilder, mark_incomplete
 from irtui.recording.destination import Destination
 from irtui.recording.inputs import InputCopies
-from irtui.recording.job import Options, Program, Recorded
+from irtui.recording.job import Program, Recorded
 from irtui.recording.process import PYTHON_IGNORES, Target, running
 from irtui.recording.progress import Progress
 from irtui.recording.recorder import Recorder, describe_fault
@@ -36,7 +37,13 @@ def record_program(
             if shortage := spool.lacks_room():
                 raise IrtuiError(shortage)
             launch = program.prepare(spool.path)
-            make_builder = partial(CaptureBuilder, destination, program.title, only=options.only)
+            make_builder = partial(
+                CaptureBuilder,
+                destination,
+                program.title,
+                only=options.only,
+                will_time=options.time,
+            )
             recorder = Recorder(launch.follow, make_builder)
             resources.callback(recorder.close)
             watchdog = Watchdog(spool)
@@ -52,6 +59,7 @@ def record_program(
             _become(program)
         with running(launch.command, launch.environment, descriptors, spool, progress) as target:
             watchdog.guard(target.pid)
+            recorder.begin(target.pid)
             inputs.start()
             _attend(target, recorder, spool, progress, says_faults=is_a_bystander)
             result, saved = recorder.result, recorder.saved

@@ -1,13 +1,12 @@
 """Reads what another process is still writing, in whole lines."""
 
-import json
 import mmap
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from irtui.probes.spool import SEGMENT, process_of
+from irtui.encoding import decode
+from irtui.probing.spool import SEGMENT, process_of
 from irtui.recording.processes import is_running
 
 CHUNK = 1 << 20
@@ -29,7 +28,7 @@ class WholeLines:
         return lines
 
     def rest(self) -> str:
-        text = self._held.decode(errors="replace")
+        text = decode(self._held)
         self._held.clear()
         return text
 
@@ -74,7 +73,8 @@ class EventTail:
         self._folder = folder
         self._tails: dict[Path, Tail] = {}
 
-    def read(self) -> Iterator[dict[str, Any]]:
+    def read(self) -> Iterator[tuple[str, str]]:
+        """The name of a process, and a line that it wrote."""
         unfinished = set()  # processes whose earlier file may still grow
         for path in sorted(self._folder.glob("*.events"), key=_order):
             process = path.name.partition(".")[0]
@@ -83,7 +83,7 @@ class EventTail:
             has_ended = not is_running(process_of(process))
             tail = self._tails.setdefault(path, Tail(path))
             for text in tail.read():
-                yield from map(json.loads, text.split("\n")[:-1])
+                yield from ((process, line) for line in text.split("\n")[:-1])
             if has_ended or tail.offset > SEGMENT:
                 del self._tails[path]
                 path.unlink()

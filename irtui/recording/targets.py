@@ -8,29 +8,26 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from irtui.compilers import overview
+from irtui.compilers.interface import IrFile
+from irtui.compilers.options import Options
+from irtui.encoding import decode
 from irtui.errors import IrtuiError
 from irtui.model import Sink
-from irtui.readers import archives
-from irtui.readers.dumps import read_folder, read_stream
-from irtui.readers.recognise import ir_of
+from irtui.reading import archives
+from irtui.reading.recognise import ir_of
 from irtui.recording.builder import CaptureBuilder
-from irtui.recording.job import Import, Job, Options
+from irtui.recording.commands import command_job
+from irtui.recording.dumps import banners, read_folder, read_stream
+from irtui.recording.ir_files import ir_file_job
+from irtui.recording.job import Import, Job
 from irtui.recording.progress import Progress, showing_time
 from irtui.recording.read_ahead import read_ahead
+from irtui.recording.scripts import script_job
 from irtui.store import is_capture
 from irtui.store.remote import Remote, fetch
 from irtui.store.schema import SQLITE_MAGIC
-
-_UNRECOGNISED = (
-    "{} is not an irtui capture, and holds no dump that irtui knows: of XLA, TVM, LLVM or MLIR"
-)
-
-
-class IrFile(NamedTuple):
-    path: Path
-    ir: str
 
 
 def resolve(
@@ -42,11 +39,6 @@ def resolve(
     is_command: bool,
 ) -> Job | Path:
     """A job to record, or the path of a capture. `resources` takes any temporary files."""
-    # Not at the top: reading dumps has no use for these, and its first frame should come soon.
-    from irtui.recording.commands import command_job
-    from irtui.recording.ir_files import ir_file_job
-    from irtui.recording.scripts import script_job
-
     word, path = words[0], Path(words[0])
     is_python = not (is_module or is_command) and _is_python(path)
     found: Job | Path | IrFile
@@ -55,13 +47,13 @@ def resolve(
     elif is_module or (is_python and not options.passes):
         found = script_job(words, is_module, options)
     else:
-        found = IrFile(path, "tvmscript") if is_python else resolve_file(word, resources)
+        found = IrFile(path, "python", word) if is_python else resolve_file(word, resources)
         if len(words) > 1:
             raise IrtuiError(
                 f"{word} takes no arguments, but got {words[1]}. irtui's options go before it."
             )
     if isinstance(found, IrFile):
-        return ir_file_job(*found, word, options)
+        return ir_file_job(found, options)
     if options.passes or options.level is not None or options.disable_passes or options.only_passes:
         raise IrtuiError(
             "-O, --passes, --disable-pass and --only-pass are for a TARGET that is an IR file"
@@ -69,7 +61,7 @@ def resolve(
     return found
 
 
-def resolve_file(word: str, resources: ExitStack) -> Job | Path | IrFile:
+def resolve_file(word: str, resources: ExitStack) -> Import | Path | IrFile:
     """Nothing that this returns has been run, or will be without a further choice."""
 
     def scratch() -> Path:
@@ -93,13 +85,14 @@ def resolve_file(word: str, resources: ExitStack) -> Job | Path | IrFile:
             return files[0] if len(files) == 1 and is_capture(files[0]) else _import_job(root, name)
         if head.startswith(SQLITE_MAGIC):
             return archives.save(stream, scratch() / "capture.irtui", name)
-        if ir := ir_of(head):
-            if word != "-" and path.is_file() and _starts_with(path, head):
-                return IrFile(path, ir)
-            return IrFile(
-                archives.save(stream, scratch() / (path.name if word != "-" else name), name), ir
-            )
-        return _import_job(stream, name)
+        ir = ir_of(head)
+        if ir is None or banners().marker.search(decode(head)):
+            return _import_job(stream, name)
+        if (
+            word == "-" or not path.is_file() or not _starts_with(path, head)
+        ):  # compressed, or a pipe
+            path = archives.save(stream, scratch() / Path(name).name, name)
+        return IrFile(path, ir, word)
 
 
 def _starts_with(path: Path, head: bytes) -> bool:
@@ -150,9 +143,10 @@ def _import(
                 read_stream(sink, source, title)
 
     read_ahead(read, builder)
+    if builder.path is None and builder.passes_left_out:
+        raise IrtuiError(f"no unit of {name} matches --only")
     if builder.path is None:
         raise IrtuiError(
-            f"no unit of {name} matches --only"
-            if builder.passes_left_out
-            else _UNRECOGNISED.format(name)
+            f"{name} is not an irtui capture, and holds no dump that irtui knows: "
+            f"of {overview.DUMPS}"
         )

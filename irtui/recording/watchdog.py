@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import irtui
 from irtui.recording.processes import kill_tree
 from irtui.recording.spool_folder import SpoolFolder
 
@@ -27,7 +26,7 @@ _POLL_SECONDS = 0.05
 class Watchdog:
     def __init__(self, spool: SpoolFolder) -> None:
         self._spool = spool
-        root = Path(irtui.__file__).parent.parent
+        root = Path(__file__).parents[2]  # the folder that holds the package
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # which it inherits
         try:
             self._process = subprocess.Popen(

@@ -1,7 +1,7 @@
 """Rows, counts and quantities in words."""
 
+from irtui.dialects.symbols import symbol_name
 from irtui.model import Counts, Kind, Row, Status, Unit
-from irtui.queries.names import pass_name, symbol_name
 from irtui.queries.stats import Tensor
 
 # A piece of text, and its role in a palette.
@@ -13,13 +13,20 @@ _STATUS_ROLES = {Status.FAILED: "-", Status.UNKNOWN: "warning"}
 def row_name(row: Row) -> str:
     if _is_own_work(row):
         return "its own work"
-    name = pass_name(row.name) if row.kind is not Kind.STEP else row.name
+    name = row.short_name
     return f"{name} ({row.nth})" if row.nth > 1 else name
 
 
 def full_name(row: Row) -> str:
-    scope = f" on {symbol_name(row.scope)}" if row.scope else ""
+    scope = f" on {scope_name(row)}" if row.scope else ""
     return row.name + " (its own work)" * _is_own_work(row) + scope
+
+
+def scope_name(row: Row) -> str:
+    """What a row ran on, as a person would say it."""
+    if row.loop:
+        return f"{symbol_name(row.function) if row.function else 'loop'} {row.loop}"
+    return symbol_name(row.scope or "")
 
 
 def _is_own_work(row: Row) -> bool:
@@ -95,4 +102,4 @@ def origin_label(row: Row | None, short: bool = True) -> str:
     if row is None:
         return "?"
     doubt = "?" if row.status is Status.UNKNOWN else ""
-    return f"{row.id}{doubt} {pass_name(row.name) if short else row.name}"
+    return f"{row.id}{doubt} {row.short_name if short else row.name}"

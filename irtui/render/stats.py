@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
 
+from irtui.dialects.symbols import symbol_name
 from irtui.model import Kind, Row, Unit
 from irtui.queries.listing import unit_order
-from irtui.queries.names import symbol_name
 from irtui.queries.stats import SideStats, Size, Time, side_stats, sizes, times
 from irtui.render.labels import Piece, duration, plural, row_line, row_name, tensor_text
 from irtui.store import Capture

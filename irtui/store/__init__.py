@@ -2,6 +2,5 @@
 
 from irtui.store.capture import Capture
 from irtui.store.schema import is_capture
-from irtui.store.writer import CaptureWriter
 
-__all__ = ["Capture", "CaptureWriter", "is_capture"]
+__all__ = ["Capture", "is_capture"]

@@ -5,16 +5,17 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from zstandard import ZstdError
 
+from irtui.encoding import decode
 from irtui.errors import IrtuiError
-from irtui.model import Kind, Row, Snapshot, Status, Unit
+from irtui.model import Edits, Invocation, Kind, Link, Location, Row, Snapshot, Status, Unit
 from irtui.store.compression import LONGEST_CHAIN, MOST_LINES, TOO_LARGE, decompress
-from irtui.store.opening import connect
+from irtui.store.packing import unpack_edits, unpack_lines
 
 # Rows fetched by one query.
 _BATCH = 2000
@@ -23,26 +24,53 @@ _RECENT_SNAPSHOTS = 8
 _RECENT_BYTES = 64 * 2**20
 # How deeply units, or pipelines, may nest. Real ones reach 3, and 10.
 _DEEPEST = 200
+_LARGEST_ID = 2**63 - 1
 # What values of the wrong type, dangling ids and broken frames raise on their way to a Row.
 _DAMAGE = (sqlite3.Error, ZstdError, LookupError, TypeError, ValueError, RecursionError)
 
+_KINDS = {kind.value: kind for kind in Kind}
+_STATUSES = {status.value: status for status in Status}
+
+
+class Version(NamedTuple):
+    """How far a capture had got at one moment."""
+
+    rows: int = 0
+    revisions: int = 0
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns what a damaged or unreadable capture raises into an error that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise IrtuiError(f"cannot read {name}: {error.strerror}") from error
+    except _DAMAGE as error:
+        raise IrtuiError(f"{name} is damaged: {error}") from error
+
 
 class Capture:
-    """An open capture. Its methods may be called from any thread."""
+    """An open capture, as `irtui.open` returns it. Its methods may be called from any thread."""
 
-    def __init__(self, path: Path, name: str | None = None) -> None:
+    def __init__(self, db: sqlite3.Connection, path: Path, name: str, resources: ExitStack) -> None:
+        """`db` is in today's format. Closing the capture closes `resources`."""
         self.path = path
-        self.name = name or str(path)
+        self.name = name
+        self._db = db
+        self._resources = resources
         self._lock = threading.RLock()
+        # The small tables, by id, as far as they have been read.
+        self._invocations: dict[int, Invocation] = {}
         self._units: dict[int, Unit] = {}
         self._depths: dict[int, int] = {}
         self._labels: dict[int | None, Any] = {None: None}
+        self._passes: dict[int, tuple[str, str]] = {}
+        self._scopes: dict[int | None, Any] = {None: (None, None, None)}
         self._recent: dict[int, bytes] = {}
-        with ExitStack() as resources, self._reading():
-            self._db = connect(path, self.name, resources)
-            self.title = self._fact("title") or ""
-            self._edition = self._fact("edition")
-            self._resources = resources.pop_all()
+        self._edition = self._fact("edition")
+        self.title = self._fact("title") or ""
+        self.public_title = self._fact("public_title") or ""  # without a script's arguments
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +102,12 @@ class Capture:
             return list(self._units.values())
 
     def rows(
-        self, *, statuses: Collection[Status] = (), unit: Unit | None = None, after: int = 0
+        self,
+        *,
+        statuses: Collection[Status] = (),
+        unit: Unit | None = None,
+        after: int = 0,
+        up_to: int = _LARGEST_ID,
     ) -> Iterator[Row]:
         """The rows whose id is above `after`, in order: all, or those of some statuses or unit."""
         wanted, values = "", list[object](statuses)
@@ -84,30 +117,49 @@ class Capture:
         if unit:
             wanted += " AND unit = ?"
             values.append(unit.id)
-        query = f"SELECT * FROM rows WHERE id > ?{wanted} ORDER BY id LIMIT {_BATCH}"
-        while batch := self._rows(query, after, *values):
+            first, last = self._extent(unit)
+            after, up_to = max(after, first - 1), min(up_to, last)
+        query = f"SELECT * FROM rows WHERE id > ? AND id <= ?{wanted} ORDER BY id LIMIT {_BATCH}"
+        while batch := self._rows(query, after, up_to, *values):
             yield from batch
             after = batch[-1].id
 
-    def tally(self) -> list[tuple[Unit, Kind, Status, int]]:
-        """How many rows there are of each unit, kind and status."""
-        with self._reading():
-            found = self._query("SELECT unit, kind, status, count(*) FROM rows GROUP BY 1, 2, 3")
-            self._catch_up()
-            text = self._labels
-            return [
-                (self._units[u], _KINDS[text[k]], _STATUSES[text[s]], n) for u, k, s, n in found
-            ]
-
     def row(self, row_id: int) -> Row:
-        rows = self._rows("SELECT * FROM rows WHERE id = ?", row_id) if row_id < 2**63 else []
+        is_possible = abs(row_id) <= _LARGEST_ID
+        rows = self._rows("SELECT * FROM rows WHERE id = ?", row_id) if is_possible else []
         if not rows:
             last = self.row_count()
             raise IrtuiError(f"{self.name} has no row {row_id}: ids run from 1 to {last}")
         return rows[0]
 
     def row_count(self) -> int:
-        return int(self._query("SELECT max(id) FROM rows")[0][0] or 0)
+        return self.version().rows
+
+    def version(self) -> Version:
+        query = "SELECT (SELECT max(id) FROM rows), (SELECT max(id) FROM revisions)"
+        with self._reading():
+            [(rows, revisions)] = self._query(query)
+            return Version(int(rows or 0), int(revisions or 0))
+
+    def revised_rows(self, since: Version) -> list[Row]:
+        """Those that a capture had at that version, and that have been changed since."""
+        revised = "SELECT row FROM revisions WHERE id > ?"
+        query = f"SELECT * FROM rows WHERE id IN ({revised}) AND id <= ? ORDER BY id"
+        return self._rows(query, since.revisions, since.rows)
+
+    def tally(
+        self, after: int = 0, up_to: int = _LARGEST_ID
+    ) -> list[tuple[Unit, Kind, Status, int]]:
+        """How many rows there are of each unit, kind and status, among those with such ids."""
+        query = "SELECT unit, kind, status, count(*) FROM rows WHERE id > ? AND id <= ?"
+        with self._reading():
+            found = self._query(f"{query} GROUP BY unit, kind, status", after, up_to)
+            self._catch_up()
+            text = self._labels
+            return [
+                (self._units[unit], _KINDS[text[kind]], _STATUSES[text[status]], count)
+                for unit, kind, status, count in found
+            ]
 
     def snapshot(self, snapshot_id: int | None) -> Snapshot | None:
         if snapshot_id is None:
@@ -117,39 +169,70 @@ class Capture:
             data = self._decompress(snapshot_id)
             if len(data) > MOST_LINES and data.count(b"\n") > MOST_LINES:
                 raise ValueError(TOO_LARGE)
-            return Snapshot(str(ir), data.decode())
+            return Snapshot(str(ir), decode(data))
+
+    def edits(self, row: Row) -> Edits | None:
+        """None for a no-op, an input or a lowering, and in a capture of format 1."""
+        query = """
+            SELECT edits.data, old.lines, new.lines FROM edits, snapshots old, snapshots new
+            WHERE edits.row = ? AND old.id = ? AND new.id = ?
+        """
+        with self._reading():
+            for data, old_lines, new_lines in self._query(query, row.id, row.before, row.after):
+                edits = unpack_edits(data)
+                if (
+                    max(edits.removed, default=0) > old_lines
+                    or max(edits.added, default=0) > new_lines
+                ):
+                    raise ValueError("its edits do not fit its snapshots")
+                return edits
+        return None
 
     def line_counts(self) -> dict[int, int]:
         """The length of each snapshot, by id."""
         with self._reading():
-            return {
-                key: int(lines) for key, lines in self._query("SELECT id, lines FROM snapshots")
-            }
+            found = self._query("SELECT id, lines FROM snapshots")
+            return {key: int(lines) for key, lines in found}
 
     def times(self) -> list[tuple[str, str | None, float]]:
         """Time that belongs to no one row: its stage, its pass if that is known, and seconds."""
         with self._reading():
-            found = self._query("SELECT * FROM times")
             return [
-                (str(stage), name and str(name), float(seconds)) for stage, name, seconds in found
+                (str(stage), name and str(name), float(seconds))
+                for stage, name, seconds in self._query("SELECT * FROM times")
             ]
 
     def source_line(self, path: str, line: int) -> str | None:
         found = self._query("SELECT text FROM sources WHERE path = ? AND line = ?", path, line)
-        return str(found[0][0]) if found else None
+        return str(found[0][0]) if found and found[0][0] is not None else None
 
     def source_lines(self) -> list[tuple[str, int, str]]:
-        return self._query("SELECT path, line, text FROM sources")
+        return self._query("SELECT path, line, text FROM sources WHERE text NOT NULL ORDER BY 1, 2")
+
+    def locations(self, place: Location) -> dict[int, list[int]]:
+        """For each row at which IR enters a level, the lines of its after that came from there."""
+        query = "SELECT row, lines FROM sources JOIN locations ON source = id"
+        with self._reading():
+            found = self._query(f"{query} WHERE path = ? AND line = ?", *place)
+            return {int(row): unpack_lines(lines) for row, lines in found}
+
+    def links(self, unit: Unit, lower_unit: Unit | None = None) -> list[Link]:
+        """From the ops of a unit to the units below it, or to one of those."""
+        query = """
+            SELECT op, row, line, function, lower_row, lower_line FROM links
+            WHERE unit = ?1 AND lower_unit = ifnull(?2, lower_unit) ORDER BY lower_row, lower_line
+        """
+        with self._reading():
+            found = self._query(query, unit.id, lower_unit.id if lower_unit else None)
+            return [
+                Link(str(op), int(row), int(line), str(function), int(lower_row), int(lower_line))
+                for op, row, line, function, lower_row, lower_line in found
+            ]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except OSError as error:
-            raise IrtuiError(f"cannot read {self.name}: {error.strerror}") from error
-        except _DAMAGE as error:
-            raise IrtuiError(f"{self.name} is damaged: {error}") from error
+        with reading(self.name), self._lock:
+            yield
 
     def _query(self, query: str, *values: object) -> list[Any]:
         with self._reading():
@@ -159,63 +242,93 @@ class Capture:
         found = self._query("SELECT value FROM facts WHERE key = ?", key)
         return str(found[0][0]) if found else None
 
+    def _extent(self, unit: Unit) -> tuple[int, int]:
+        with self._reading():
+            [(first, last)] = self._query(
+                "SELECT first_row, last_row FROM units WHERE id = ?", unit.id
+            )
+            return int(first or 0), int(last or 0)
+
     def _catch_up(self) -> None:
-        """Load the units and labels that were added since the last call."""
+        """Load what was added to the small tables since the last call.
+
+        A writer may commit between two queries, so a table is read before those that it points to.
+        """
         if self._fact("edition") != self._edition:
             raise IrtuiError(f"{self.name} was recorded again while it was open. Open it again.")
-        for key, parent, name, internal in self._query(
-            "SELECT * FROM units WHERE id > ?", len(self._units)
+        units = self._query("SELECT * FROM units WHERE id > ?", len(self._units))
+        for key, compiler, version, command, folder, pid in self._new_texts(
+            "invocations", self._invocations, "compiler", "version", "command", "folder", "pid"
         ):
-            unit = Unit(str(name), self._units[parent] if parent else None, bool(internal), key)
-            self._depths[key] = _checked_depth(self._depths.get(parent, 0) + 1)
-            self._units[key] = unit
-        self._labels.update(
-            self._query(
-                "SELECT id, CAST(text AS TEXT) FROM labels WHERE id >= ?", len(self._labels)
+            self._invocations[key] = Invocation(
+                str(compiler), version, _strings(command), folder, pid and int(pid), key
             )
-        )
+        for key, parent, name, internal, invocation, _, _ in units:
+            self._depths[key] = _checked_depth(self._depths.get(parent, 0) + 1)
+            self._units[key] = Unit(
+                str(name),
+                self._units[parent] if parent else None,
+                bool(internal),
+                key,
+                self._invocations[invocation] if invocation else None,
+            )
+        self._labels.update(self._new_texts("labels", self._labels, "text"))
+        for key, name, short_name in self._new_texts("passes", self._passes, "name", "short_name"):
+            self._passes[key] = str(name), str(short_name)
+        for key, *scope in self._new_texts("scopes", self._scopes, "text", "function", "loop"):
+            self._scopes[key] = tuple(scope)
+
+    def _new_texts(self, table: str, known: Collection[int | None], *columns: str) -> list[Any]:
+        """The id and some columns, as text, of each entry that is not yet known."""
+        texts = ", ".join(f"CAST({column} AS TEXT)" for column in columns)
+        last = len(known) - (None in known)
+        return self._query(f"SELECT id, {texts} FROM {table} WHERE id > ?", last)
 
     def _rows(self, query: str, *values: object) -> list[Row]:
         with self._reading():
             found = self._query(query, *values)
             self._catch_up()
-            units, text = self._units, self._labels
+            units, text, passes, scopes = self._units, self._labels, self._passes, self._scopes
             return [
-                Row(
+                Row._make((
                     key, units[unit], _KINDS[text[kind]], _pipeline(text[pipeline]),
-                    text[name or 0], text[scope], text[ir or 0], text[lowered_from],
+                    *passes[pass_id], *scopes[scope], text[ir or 0], text[lowered_from],
                     _STATUSES[text[status]], int(added), int(removed), int(moved),
-                    None if seconds is None else float(seconds),
-                    before, after, bool(spans), text[note], int(nth),
-                )
+                    None if seconds is None else float(seconds), before, after, bool(spans),
+                    text[explanation], text[error], _strings(text[remarks]) if remarks else (),
+                    bisect_number and int(bisect_number), int(nth),
+                ))
                 for (
-                    key, unit, kind, pipeline, name, scope, ir, lowered_from, status,
-                    added, removed, moved, seconds, before, after, spans, note, nth,
+                    key, unit, kind, pipeline, pass_id, scope, ir, lowered_from, status,
+                    added, removed, moved, seconds, before, after, spans,
+                    explanation, error, remarks, bisect_number, nth,
                 ) in found
             ]  # fmt: skip
 
     def _decompress(self, snapshot_id: int, chain: int = 1) -> bytes:
         if chain > LONGEST_CHAIN:
             raise ValueError("its snapshots refer to each other without end")
-        if snapshot_id not in self._recent:
-            query = "SELECT base, data FROM snapshots WHERE id = ?"
-            [(base, frame)] = self._query(query, snapshot_id)
-            data = decompress(frame, None if base is None else self._decompress(base, chain + 1))
-            self._recent[snapshot_id] = data
-            while len(self._recent) > _RECENT_SNAPSHOTS or (
-                len(self._recent) > 1 and sum(map(len, self._recent.values())) > _RECENT_BYTES
-            ):
-                del self._recent[next(iter(self._recent))]
-        return self._recent[snapshot_id]
+        if snapshot_id in self._recent:
+            return self._recent[snapshot_id]
+        [(base, frame)] = self._query("SELECT base, data FROM snapshots WHERE id = ?", snapshot_id)
+        data = decompress(frame, None if base is None else self._decompress(base, chain + 1))
+        while self._recent and not self._has_room_for(data):
+            del self._recent[next(iter(self._recent))]
+        self._recent[snapshot_id] = data
+        return data
+
+    def _has_room_for(self, data: bytes) -> bool:
+        size = len(data) + sum(map(len, self._recent.values()))
+        return len(self._recent) < _RECENT_SNAPSHOTS and size <= _RECENT_BYTES
 
 
-_KINDS = {kind.value: kind for kind in Kind}
-_STATUSES = {status.value: status for status in Status}
+def _strings(label: str) -> tuple[str, ...]:
+    return tuple(map(str, json.loads(label)))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _pipeline(label: str) -> tuple[str, ...]:
-    names = tuple(map(str, json.loads(label)))
+    names = _strings(label)
     _checked_depth(len(names))
     return names
 

@@ -1,5 +1,6 @@
 """Opens a capture's database read-only, after checking that it is one and that it is whole."""
 
+import re
 import shutil
 import sqlite3
 import struct
@@ -13,6 +14,7 @@ from irtui.store.schema import APPLICATION_ID, FORMAT_VERSION, SQLITE_MAGIC
 # Of SQLite's 100-byte header: magic, page size, page count, user version, application id.
 _HEADER = struct.Struct(">16sH10xI28xI4x4s28x")
 _BUSY_SECONDS = 30
+_PLAIN_INDEX = re.compile(r"CREATE (?:UNIQUE )?INDEX \w+ ON \w+ \([\w, ]+\)")
 
 
 def connect(path: Path, name: str, resources: ExitStack) -> sqlite3.Connection:
@@ -79,5 +81,6 @@ def _check_schema(db: sqlite3.Connection, name: str) -> None:
     """Views, triggers and computed columns are code, which no capture may run."""
     for kind, sql in db.execute("SELECT type, sql FROM sqlite_master").fetchall():
         words = str(sql).upper().replace("(", " ").split()
-        if kind != "table" or "VIRTUAL" in words or "AS" in words:
+        is_plain_table = kind == "table" and "VIRTUAL" not in words and "AS" not in words
+        if not is_plain_table and not _PLAIN_INDEX.fullmatch(str(sql)):
             raise IrtuiError(f"{name} is damaged: its schema holds more than plain tables")

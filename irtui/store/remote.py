@@ -10,11 +10,16 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Self
 
+from irtui.encoding import decode
 from irtui.errors import IrtuiError
 
 # ssh hands the host to shell commands in the user's config, so it may hold nothing special.
-_ADDRESS = re.compile(r"(\w[\w.\-]*@)?(?:(\w[\w.\-]*)|\[([0-9A-Fa-f:.]+)\]):(.*)", re.S | re.A)
-_HOME = re.compile(r"~(?:\w[\w.\-]*)?(?:/|\Z)", re.A)
+_NAME = r"\w[\w.\-]*"
+_ADDRESS = re.compile(  # me@box:run.irtui, or [::1]:run.irtui
+    rf"(?P<user>{_NAME}@)?(?:(?P<host>{_NAME})|\[(?P<ipv6>[0-9A-Fa-f:.]+)\]):(?P<path>.*)",
+    re.S | re.A,
+)
+_HOME = re.compile(rf"~(?:{_NAME})?(?:/|\Z)", re.A)
 _SSH_FAILED = 255
 _CHUNK = 1 << 20
 # Bytes that a remote shell's start-up files may print before we give up on seeing the file.
@@ -28,7 +33,9 @@ class Remote(NamedTuple):
     @classmethod
     def parse(cls, word: str) -> Self | None:
         found = _ADDRESS.fullmatch(word)
-        return cls((found[1] or "") + (found[2] or found[3]), found[4]) if found else None
+        if not found:
+            return None
+        return cls((found["user"] or "") + (found["host"] or found["ipv6"]), found["path"])
 
     def __str__(self) -> str:
         return f"{self.host}:{self.path}"
@@ -58,14 +65,13 @@ def fetch(remote: Remote, folder: Path, on_progress: Callable[[int, int | None],
                 ssh.kill()
                 raise
         errors.seek(0)
-        said = errors.read()[-2000:].decode(errors="replace").strip().splitlines()
+        said = decode(errors.read()[-2000:]).strip().splitlines()
     if ssh.returncode == 0 and announced is not None and done >= (size or 0):
         return target
     target.unlink()
     reason = said[-1].strip() if said else f"ssh exited with status {ssh.returncode}"
-    if announced is not None and (
-        ssh.returncode in (0, _SSH_FAILED) or ssh.returncode > 128 or ssh.returncode < 0
-    ):
+    remote_command_failed = 0 < ssh.returncode <= 128  # above that, ssh failed or was killed
+    if announced is not None and not remote_command_failed:
         raise IrtuiError(f"the connection dropped after {done:,} bytes of {remote}: {reason}")
     if ssh.returncode == _SSH_FAILED:
         raise IrtuiError(f"cannot log in to {remote.host}: {reason}")
@@ -96,5 +102,5 @@ def _skip_greeting(output: IO[bytes], marker: str) -> str | None:
         if byte != b"\n":
             line = line[-100:] + byte
         elif marker.encode() in line:
-            return line.partition(marker.encode())[2].decode(errors="replace").strip()
+            return decode(line.partition(marker.encode())[2]).strip()
     raise IrtuiError("the remote shell prints without end as it starts")

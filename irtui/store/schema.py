@@ -3,39 +3,79 @@
 from pathlib import Path
 
 APPLICATION_ID = b"irtu"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SQLITE_MAGIC = b"SQLite format 3\0"
 
-SCHEMA = f"""
-PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
-PRAGMA user_version = {FORMAT_VERSION};
-
--- "title"; "ending", which an unfinished capture lacks; "edition", new when rows are taken back.
+# The tables that are as they were in format 1.
+FIRST_TABLES = """
+-- "title"; "public_title", which has no arguments of a script; "ending", which an unfinished
+-- capture lacks; and "edition", which is new whenever rows are taken back.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL, is_warning INTEGER);
-CREATE TABLE units (id INTEGER PRIMARY KEY, parent INTEGER, name TEXT NOT NULL, internal INTEGER);
 
--- Strings that rows repeat. A pipeline is a JSON list.
+-- Strings that rows repeat. A pipeline, and a row's remarks, are JSON lists.
 CREATE TABLE labels (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 
--- kind to status, and note, are ids of labels; before and after are ids of snapshots.
-CREATE TABLE rows (
-    id INTEGER PRIMARY KEY, unit INTEGER, kind INTEGER, pipeline INTEGER, name INTEGER,
-    scope INTEGER, ir INTEGER, lowered_from INTEGER, status INTEGER,
-    added INTEGER, removed INTEGER, moved INTEGER, seconds REAL,
-    before INTEGER, after INTEGER, spans INTEGER, note INTEGER, nth INTEGER
-);
-
--- data is a zstd frame of UTF-8, compressed against the text of snapshot `base` if there is one.
+-- data is a zstd frame of the text, compressed against that of snapshot `base` if there is one.
 CREATE TABLE snapshots (
     id INTEGER PRIMARY KEY, ir TEXT NOT NULL, lines INTEGER, base INTEGER, data BLOB NOT NULL
 );
 
 -- Time that belongs to no one row: that of a stage, or of all the runs of a pass in it.
 CREATE TABLE times (stage TEXT NOT NULL, pass TEXT, seconds REAL NOT NULL);
+"""
 
--- Lines of the user's program that the IR refers to.
-CREATE TABLE sources (path TEXT, line INTEGER, text TEXT, PRIMARY KEY (path, line)) WITHOUT ROWID;
+LATER_TABLES = """
+-- command is a JSON list.
+CREATE TABLE invocations (
+    id INTEGER PRIMARY KEY, compiler TEXT NOT NULL, version TEXT, command TEXT NOT NULL,
+    folder TEXT, pid INTEGER
+);
+
+-- All of a unit's rows lie from first_row to last_row, which stands in for an index.
+CREATE TABLE units (
+    id INTEGER PRIMARY KEY, parent INTEGER, name TEXT NOT NULL, internal INTEGER,
+    invocation INTEGER, first_row INTEGER, last_row INTEGER
+);
+CREATE TABLE passes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, short_name TEXT NOT NULL);
+CREATE TABLE scopes (id INTEGER PRIMARY KEY, text TEXT NOT NULL, function TEXT, loop TEXT);
+
+-- pass and scope are ids in their own tables, and before and after are ids of snapshots. kind,
+-- pipeline, ir, lowered_from, status, explanation, error and remarks are ids of labels.
+CREATE TABLE rows (
+    id INTEGER PRIMARY KEY, unit INTEGER, kind INTEGER, pipeline INTEGER, pass INTEGER,
+    scope INTEGER, ir INTEGER, lowered_from INTEGER, status INTEGER,
+    added INTEGER, removed INTEGER, moved INTEGER, seconds REAL,
+    before INTEGER, after INTEGER, spans INTEGER,
+    explanation INTEGER, error INTEGER, remarks INTEGER, bisect_number INTEGER, nth INTEGER
+);
+
+-- Rows that were changed after a commit, in order, so that a reader need not read all again.
+CREATE TABLE revisions (id INTEGER PRIMARY KEY, row INTEGER NOT NULL);
+
+-- What a row did to each line. See packing.py.
+CREATE TABLE edits (row INTEGER PRIMARY KEY, data TEXT NOT NULL);
+
+-- Lines of the user's program. text is null unless the file is known to be the program's.
+CREATE TABLE sources (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, text TEXT);
+CREATE UNIQUE INDEX sources_by_place ON sources (path, line);
+
+-- The lines of a row's after that came from a source line, for each row at which IR enters a level.
+CREATE TABLE locations (
+    source INTEGER, row INTEGER, lines TEXT NOT NULL, PRIMARY KEY (source, row)
+) WITHOUT ROWID;
+
+-- An op in one unit, and the function that it became in a unit below.
+CREATE TABLE links (
+    unit INTEGER, lower_unit INTEGER, op TEXT, row INTEGER, line INTEGER,
+    function TEXT, lower_row INTEGER, lower_line INTEGER,
+    PRIMARY KEY (unit, lower_unit, op)
+) WITHOUT ROWID;
+"""
+
+HEADER = f"""
+PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
+PRAGMA user_version = {FORMAT_VERSION};
 """
 
 

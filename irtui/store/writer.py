@@ -1,101 +1,119 @@
 """Writes a capture as it is recorded. The file is whole and readable after each commit."""
 
-import json
 import os
+import secrets
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from irtui.encoding import encode
 from irtui.errors import IrtuiError
-from irtui.model import Counts, Run, Snapshot, Status, Unit
+from irtui.model import Counts, Edits, Names, Run, Snapshot, Status, Unit
 from irtui.store.compression import LARGEST_SNAPSHOT, LONGEST_CHAIN, MOST_LINES, TOO_LARGE, compress
-from irtui.store.schema import SCHEMA
+from irtui.store.packing import pack_edits
+from irtui.store.schema import FIRST_TABLES, HEADER, LATER_TABLES
+from irtui.store.tables import Tables
 
 # How long a commit waits for a reader's query to end.
 _BUSY_SECONDS = 60
+# A base that is this many times larger would slow the reading of a snapshot, and save little.
 _BASE_RATIO = 16
+_ADD_ROW = f"REPLACE INTO rows VALUES ({', '.join('?' * 21)})"
+
+
+class Verdict(NamedTuple):
+    """What a run did."""
+
+    status: Status
+    counts: Counts = Counts()
+    edits: Edits | None = None
 
 
 class Checkpoint(NamedTuple):
-    """The last id in each table."""
+    """The last id in each of these tables."""
 
     units: int = 0
     rows: int = 0
     snapshots: int = 0
 
 
+class _Stored(NamedTuple):
+    id: int
+    chain: int  # how many snapshots must be decompressed to read it
+
+
 class CaptureWriter:
-    def __init__(self, path: Path, title: str) -> None:
+    def __init__(self, path: Path, title: str, public_title: str) -> None:
         """`path` must be an empty file."""
         self.path = path
         self.file = path.stat()
         self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS)
         # The rollback journal, unlike WAL, keeps the one file complete for those who copy it.
-        self._db.executescript(
-            f"PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF; BEGIN; {SCHEMA}"
-        )
-        self._db.execute("INSERT INTO facts VALUES ('title', ?)", (_storable(title),))
+        settings = "PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF;"
+        self._db.executescript(f"{settings} BEGIN; {HEADER} {FIRST_TABLES} {LATER_TABLES}")
+        self.tables = Tables(self._db)
+        self.tables.set_fact("title", title)
+        self.tables.set_fact("public_title", public_title)
         self._db.commit()
-        self._labels: dict[str | None, int | None] = {None: None}
-        self._snapshots: dict[bytes, tuple[int, int]] = {}  # digest: id, length of its chain
+        self._snapshots: dict[bytes, _Stored] = {}  # by digest
         self._latest: Snapshot | None = None
-        self._rows: list[tuple[object, ...]] = []
         self._row_count = 0
-        self._runs: dict[tuple[int | None, ...], int] = {}
+        self._committed_rows = 0
+        self._runs: dict[tuple[int, str, str, str | None], int] = {}  # how often each has run
+        # What is still to be written. Many rows at once take less time.
+        self._rows: list[tuple[object, ...]] = []
+        self._last_rows: dict[int, int] = {}  # by unit
 
-    def add(self, run: Run, status: Status, counts: Counts) -> None:
+    def add(self, run: Run, names: Names, verdict: Verdict) -> None:
         """Append a row and set `run.id`, or replace the row of a run that has an id."""
-        if not run.id:
-            run.id = self._row_count = self._row_count + 1
-            key = self._unit(run.unit), *map(self._label, (run.kind, run.name, run.scope))
+        unit, label = self._unit(run.unit), self.tables.label
+        if run.id:
+            self._note_revisions([run.id])
+            self._db.execute("DELETE FROM edits WHERE row = ?", (run.id,))
+        else:
+            run.id = self._row_count = self._last_rows[unit] = self._row_count + 1
+            key = unit, run.kind, run.name, run.scope
             run.nth = self._runs[key] = self._runs.get(key, 0) + 1
         before, after = run.before, run.after
         lowered_from = before.ir if before and after and before.ir != after.ir else None
-        labels = (
-            run.kind,
-            _encode(run.pipeline),
-            run.name,
-            run.scope,
-            run.ir,
-            lowered_from,
-            status,
-        )
         self._rows.append(
             (
                 run.id,
-                self._unit(run.unit),
-                *map(self._label, labels),
-                *counts,
+                unit,
+                label(run.kind),
+                self.tables.list_label(run.pipeline),
+                *self.tables.named(run.name, run.scope, names),
+                label(run.ir),
+                label(lowered_from),
+                label(verdict.status),
+                *verdict.counts,
                 run.seconds,
                 self._snapshot(before, self._latest),
                 self._snapshot(after, before or self._latest),
                 run.spans,
-                self._label(run.note),
+                label(run.explanation),
+                label(run.error),
+                self.tables.list_label(run.remarks) if run.remarks else None,
+                run.bisect_number,
                 run.nth,
             )
         )
-
-    def add_note(self, text: str, is_warning: bool) -> None:
-        self._db.execute("INSERT INTO notes VALUES (NULL, ?, ?)", (_storable(text), is_warning))
-
-    def add_source_line(self, path: str, line: int, text: str) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (path, line, _storable(text))
-        )
+        if verdict.edits:
+            self._db.execute("INSERT INTO edits VALUES (?, ?)", (run.id, pack_edits(verdict.edits)))
 
     def add_time(self, stage: str, pass_name: str | None, seconds: float) -> None:
         self._db.execute("INSERT INTO times VALUES (?, ?, ?)", (stage, pass_name, seconds))
 
-    def set_seconds(self, seconds_and_ids: Iterable[tuple[float, int]]) -> None:
+    def set_seconds(self, seconds_by_row: dict[int, float]) -> None:
         self._flush()
-        self._db.executemany("UPDATE rows SET seconds = ? WHERE id = ?", seconds_and_ids)
+        self._db.executemany("UPDATE rows SET seconds = ?2 WHERE id = ?1", seconds_by_row.items())
+        self._note_revisions(seconds_by_row)
 
     def set_ending(self, ending: str) -> None:
         """Say how the run ended. Until then, the capture reads as unfinished."""
-        self._db.execute("INSERT INTO facts VALUES ('ending', ?)", (ending,))
+        self.tables.set_fact("ending", ending)
 
     def checkpoint(self) -> Checkpoint:
         self._flush()
@@ -103,16 +121,20 @@ class CaptureWriter:
         return Checkpoint(*(self._db.execute(query).fetchone()[0] for query in queries))
 
     def restore(self, checkpoint: Checkpoint) -> None:
+        """Take back the units that were begun since, with all their rows."""
         self._flush()
         for table, last in checkpoint._asdict().items():
             self._db.execute(f"DELETE FROM {table} WHERE id > ?", (last,))
-        self._db.execute("INSERT OR REPLACE INTO facts VALUES ('edition', hex(randomblob(8)))")
-        self._row_count, self._latest = checkpoint.rows, None
-        self._runs = {key: n for key, n in self._runs.items() if (key[0] or 0) <= checkpoint.units}
+        for table in ("revisions", "edits", "locations", "links"):
+            self._db.execute(f"DELETE FROM {table} WHERE row > ?", (checkpoint.rows,))
+        self.tables.set_fact("edition", secrets.token_hex(8))
+        self._row_count = self._committed_rows = checkpoint.rows
+        self._latest = None
+        self._runs = {key: n for key, n in self._runs.items() if key[0] <= checkpoint.units}
         self._snapshots = {
             digest: stored
             for digest, stored in self._snapshots.items()
-            if stored[0] <= checkpoint.snapshots
+            if stored.id <= checkpoint.snapshots
         }
 
     def commit(self) -> None:
@@ -120,48 +142,54 @@ class CaptureWriter:
             raise OSError(lost)
         self._flush()
         self._db.commit()
+        self._committed_rows = self._row_count
 
     def close(self) -> None:
         self._db.close()
 
     def _flush(self) -> None:
-        self._db.executemany(f"REPLACE INTO rows VALUES ({', '.join('?' * 18)})", self._rows)
+        self._db.executemany(_ADD_ROW, self._rows)
+        self._db.executemany(
+            "UPDATE units SET last_row = ?2 WHERE id = ?1", self._last_rows.items()
+        )
         self._rows.clear()
+        self._last_rows.clear()
 
-    def _insert(self, statement: str, *values: object) -> int:
-        return self._db.execute(statement, values).lastrowid or 0
-
-    def _label(self, text: str | None) -> int | None:
-        if text not in self._labels:
-            self._labels[text] = self._insert(
-                "INSERT INTO labels (text) VALUES (?)", _storable(text or "")
-            )
-        return self._labels[text]
+    def _note_revisions(self, row_ids: Iterable[int]) -> None:
+        for row_id in row_ids:
+            if row_id <= self._committed_rows:
+                self.tables.insert("revisions", row_id)
 
     def _unit(self, unit: Unit) -> int:
         if not unit.id:
-            parent = unit.parent and self._unit(unit.parent)
-            statement = "INSERT INTO units VALUES (NULL, ?, ?, ?)"
-            unit.id = self._insert(statement, parent, _storable(unit.name), unit.internal)
+            parent = self._unit(unit.parent) if unit.parent else None
+            invocation, first_row = self.tables.invocation(unit.invocation), self._row_count + 1
+            unit.id = self.tables.insert(
+                "units", parent, unit.name, unit.internal, invocation, first_row, None
+            )
         return unit.id
 
     def _snapshot(self, snapshot: Snapshot | None, like: Snapshot | None) -> int | None:
         if snapshot is None:
             return None
         if snapshot.digest not in self._snapshots:
-            data = snapshot.text.encode()
-            if (lines := data.count(b"\n")) > MOST_LINES or len(data) > LARGEST_SNAPSHOT:
-                raise IrtuiError(TOO_LARGE)
-            base_id, chain, base = None, 0, None
-            # A much larger base would slow the reading of this one, and save little.
-            is_near = like is not None and len(like.text) < _BASE_RATIO * len(data)
-            if like and is_near and self._snapshots[like.digest][1] < LONGEST_CHAIN:
-                (base_id, chain), base = self._snapshots[like.digest], like.text.encode()
-            values = snapshot.ir, lines, base_id, compress(data, base)
-            new_id = self._insert("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)", *values)
-            self._snapshots[snapshot.digest] = new_id, chain + 1
+            self._snapshots[snapshot.digest] = self._store(snapshot, like)
             self._latest = snapshot
-        return self._snapshots[snapshot.digest][0]
+        return self._snapshots[snapshot.digest].id
+
+    def _store(self, snapshot: Snapshot, like: Snapshot | None) -> _Stored:
+        data = encode(snapshot.text)
+        lines = data.count(b"\n")
+        if lines > MOST_LINES or len(data) > LARGEST_SNAPSHOT:
+            raise IrtuiError(TOO_LARGE)
+        if like and len(like.text) < _BASE_RATIO * len(data):
+            base = self._snapshots[like.digest]
+            if base.chain < LONGEST_CHAIN:
+                frame = compress(data, encode(like.text))
+                new_id = self.tables.insert("snapshots", snapshot.ir, lines, base.id, frame)
+                return _Stored(new_id, base.chain + 1)
+        frame = compress(data, None)
+        return _Stored(self.tables.insert("snapshots", snapshot.ir, lines, None, frame), 1)
 
 
 def why_lost(path: Path, file: os.stat_result) -> str | None:
@@ -176,15 +204,6 @@ def add_last_words(path: Path, warning: str, ending: str) -> None:
     """End a capture whose writer could not. With no journal, this seldom needs any disk space."""
     with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as db, db:
         db.execute("PRAGMA journal_mode = MEMORY")
-        db.execute("INSERT INTO notes VALUES (NULL, ?, 1)", (_storable(warning),))
-        db.execute("INSERT OR REPLACE INTO facts VALUES ('ending', ?)", (ending,))
-
-
-def _storable(text: str) -> str:
-    """A file name or an argument may not be UTF-8."""
-    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-@cache
-def _encode(pipeline: tuple[str, ...]) -> str:
-    return json.dumps(pipeline)
+        tables = Tables(db)
+        tables.insert("notes", warning, True)
+        tables.set_fact("ending", ending)

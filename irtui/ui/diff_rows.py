@@ -10,8 +10,8 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from textual.strip import Strip
 
+from irtui.dialects.symbols import symbol_name
 from irtui.queries.blame import Origin
-from irtui.queries.names import symbol_name
 from irtui.render.labels import origin_label, plural
 from irtui.render.layout import Layout, Mode
 from irtui.render.lines import Line, lines_of, paint

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 from textual.strip import Strip
 
+from irtui.dialects.symbols import symbol_name
 from irtui.diff import Diff, Document
 from irtui.diff.patch import Hunk, hunks_of
 from irtui.queries.blame import Origin
-from irtui.queries.names import symbol_name
 from irtui.render.labels import Piece
 from irtui.render.layout import Layout, Mode
 from irtui.ui.diff_rows import Look, RowPainter, Wrap

@@ -7,9 +7,9 @@ from dataclasses import replace
 from rich.segment import Segment
 from textual.strip import Strip
 
+from irtui.dialects.symbols import symbol_name
 from irtui.model import Kind, Row, Status
-from irtui.queries.names import symbol_name
-from irtui.render.labels import Piece, duration, outcome_pieces, plural, row_name
+from irtui.render.labels import Piece, duration, outcome_pieces, plural, row_name, scope_name
 from irtui.ui.drawing import draw
 from irtui.ui.listing import Listing
 from irtui.ui.pane import Pane
@@ -178,8 +178,10 @@ class PassList(Pane):
             else ""
         )
         pieces = [(row_name(row), role)]
-        where = row.scope or (row.unit.name if self.choice.sort is not Sort.ORDER else None)
-        return [*pieces, (f" {symbol_name(where)}", "dim")] if where else pieces
+        where = scope_name(row)
+        if not where and self.choice.sort is not Sort.ORDER:
+            where = symbol_name(row.unit.name)
+        return [*pieces, (f" {where}", "dim")] if where else pieces
 
     def _figure_pieces(self, row: Row) -> list[Piece]:
         if self.choice.sort is Sort.TIME:

@@ -11,7 +11,7 @@ from irtui.errors import IrtuiError
 from irtui.model import Row
 from irtui.queries.blame import Origin, blame
 from irtui.queries.grep import compile_pattern, grep
-from irtui.queries.links import Place, fusion_of, kernel_of
+from irtui.queries.links import Place, above, below
 from irtui.queries.listing import listed_rows
 from irtui.render.labels import Piece, plural, row_name
 from irtui.render.stats import stats_report
@@ -132,12 +132,12 @@ class Questions:
             return
 
         def find(_: object) -> Place:
-            if document.dialect.name == "hlo":
-                found = kernel_of(viewer.capture, row.unit, document, place[0])
+            if document.dialect.callee:
+                found = below(viewer.capture, row.unit, document, place[0])
                 problem = "This has no kernel of its own: it is a library call, or shares one."
             else:
-                found = fusion_of(viewer.capture, row.unit, function)
-                problem = "This is neither HLO nor a kernel that was made from HLO."
+                found = above(viewer.capture, row.unit, function)
+                problem = "This is neither an op that became a kernel, nor such a kernel."
             if found is None:
                 raise IrtuiError(problem)
             return found

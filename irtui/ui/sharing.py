@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 
 from irtui.diff.patch import hunk_lines, unified_lines
+from irtui.encoding import encode
 from irtui.errors import IrtuiError
 from irtui.render.labels import plural
 from irtui.terminal import printable
@@ -58,7 +59,9 @@ class Sharing:
         self._ask_for_path("save as (.diff for the diff)", self._file_name(), write)
 
     def export(self) -> None:
-        from irtui.queries.export import export_row  # rarely used, so kept out of the first frame
+        from irtui.actions.export_row import (
+            export_row,  # rarely used, so kept out of the first frame
+        )
 
         if loaded := self._viewer.loaded:
             row = loaded.subject.row
@@ -80,7 +83,7 @@ class Sharing:
         )
         with TemporaryDirectory(prefix="irtui-") as folder:
             path = Path(folder, self._file_name())
-            path.write_text(document.text, encoding="utf-8")
+            path.write_bytes(encode(document.text))
             self._run(["sh", "-c", f'{editor} "$@"', "editor", *at_line, str(path)])
 
     def compare(self) -> None:

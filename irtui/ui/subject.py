@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from irtui.dialects.symbols import symbol_name
 from irtui.diff import Diff, diff_snapshots
 from irtui.model import Row, Status
 from irtui.queries.links import locator_of
-from irtui.queries.names import symbol_name
 from irtui.queries.sides import sides_of, sides_of_range
 from irtui.queries.stats import largest_tensor, op_changes
 from irtui.render.labels import (

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from irtui.dialects.symbols import symbol_name
 from irtui.model import NO_OPS, Kind, Row, Unit
-from irtui.queries.listing import is_listed, remarks_of, unit_order
-from irtui.queries.names import pass_name, symbol_name
+from irtui.queries.listing import is_listed, unit_order
+from irtui.render.labels import scope_name
 
 # A unit with more units than this below it, such as kernels, starts with them folded.
 _MOST_OPEN_CHILDREN = 4
@@ -126,7 +127,7 @@ def _chosen(rows: Iterable[Row], choice: Choice) -> Iterator[Row]:
         key = row.name, row.scope, row.unit, row.pipeline
         if key not in verdicts:
             names = [row.name, row.scope or "", row.unit.name, *row.pipeline]
-            text = " ".join([*names, symbol_name(names[1]), symbol_name(names[2])])
+            text = " ".join([*names, scope_name(row), symbol_name(names[2])])
             verdicts[key] = all(word(text) for word in words)
         return verdicts[key]
 
@@ -135,7 +136,7 @@ def _chosen(rows: Iterable[Row], choice: Choice) -> Iterator[Row]:
             choice.no_ops or is_listed(row) or (row.kind is Kind.GROUP and row.status not in NO_OPS)
         )
         if row.id in choice.pinned or (
-            (remarks_of(row) if choice.remarks else is_shown)
+            (row.remarks if choice.remarks else is_shown)
             and (choice.internal or not row.unit.internal)
             and (choice.ids is None or row.id in choice.ids)
             and (not words or matches(row))
@@ -160,7 +161,7 @@ def _add_rows(root: Node, rows: list[Row]) -> None:
             continue
         for name in pipeline[shared:]:
             heading = Node(
-                ("pipeline", row.id, len(path)), row.unit, pass_name(name).replace("_", " ").strip()
+                ("pipeline", row.id, len(path)), row.unit, name.replace("_", " ").strip()
             )
             stack.append(stack[-1].adopt(heading))
             path.append(name)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from irtui.dialects.symbols import pass_name, symbol_name
 from irtui.diff import diff_snapshots
 from irtui.queries.blame import blame
 from irtui.queries.grep import grep
-from irtui.queries.names import pass_name, symbol_name
 from irtui.queries.sides import sides_of_range
 from tests.support import DATA, EXAMPLES, MATMUL, SMALL_LL, Recording, chain, make_capture, tool
 

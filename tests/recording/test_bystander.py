@@ -344,7 +344,7 @@ setattr(owner, name, fail)
 """
 
 
-READER = "irtui.readers.llvm.log:LlvmLog.handle"
+READER = "irtui.compilers.llvm.reader.log:LlvmLog.handle"
 # What fails, and the words in which irtui must name the cause.
 FAULTS = {
     "planning": (failing("irtui.recording.spool_folder:SpoolFolder.create", after=0), "injected"),
@@ -485,7 +485,7 @@ def test_a_capture_whose_disk_fills_keeps_its_rows_and_says_so(irtui):
 
 def test_the_script_waits_for_a_slow_reader_and_the_spool_stays_small(tmp_path):
     slow = """
-import time, irtui.recording.spool_folder as folder, irtui.recording.spool as spool
+import time, irtui.recording.spool_folder as folder, irtui.recording.listening as spool
 folder.BACKLOG, folder._MEASURE_SECONDS, poll = 100_000, 0, spool.Spool.poll
 spool.Spool.poll = lambda self: (time.sleep(0.5), poll(self))
 """

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irtui.readers.llvm.constants import elide_ir
+from irtui.dialects.constants import elide_ir
 from tests.recording.bystander import LLVMLITE
 from tests.support import run, tool
 

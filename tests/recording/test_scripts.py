@@ -103,7 +103,7 @@ def test_a_growing_capture_opens_and_ctrl_c_keeps_it(irtui):
     wait_until(lambda: len(irtui.json("list", "a.irtui")) > first)
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=120)
-    assert process.returncode == 130
+    assert process.returncode == -signal.SIGINT
     assert Recording(irtui.folder / "a.irtui").capture.ending == "interrupted"
 
 

@@ -70,7 +70,7 @@ def test_a_double_ctrl_c_kills_a_script_that_goes_on(irtui):
     with Terminal(*COMMAND, "record", "a.py", cwd=irtui.folder) as terminal:
         terminal.wait_for("ready")
         terminal.type("\x03"), terminal.wait_for("ignored"), terminal.type("\x03")
-        assert terminal.wait() == 130
+        assert terminal.wait() == -signal.SIGINT
     assert (
         Recording(irtui.folder / "a.irtui").capture.ending
         == "interrupted, and then killed by irtui"
@@ -95,7 +95,7 @@ def test_ctrl_c_on_a_command_that_hangs_opens_on_its_pass(irtui):
         terminal.type("\x03")
         terminal.wait_for("SampleProfileLoaderPass failed")
         terminal.type("q")
-        assert terminal.wait() == 130
+        assert terminal.wait() == -signal.SIGINT
 
 
 def test_a_script_that_survives_a_lost_terminal_runs_to_its_end(irtui):

@@ -15,7 +15,7 @@ from textual.keys import _character_to_key
 
 import irtui
 from irtui.model import Run, Snapshot, Status, Unit
-from irtui.recording.builder import CaptureBuilder
+from irtui.recording.builder import CaptureBuilder, Title
 from irtui.recording.destination import Destination
 from irtui.recording.progress import Progress
 from irtui.ui import subject
@@ -262,7 +262,7 @@ async def test_a_failed_row_is_selected_first(tmp_path):
             Snapshot("text", "b\n"),
             None,
             status=Status.FAILED,
-            note="it threw",
+            error="it threw",
         )
     )
     async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
@@ -303,7 +303,7 @@ async def test_a_slow_diff_holds_up_no_key_and_is_dropped(tmp_path, monkeypatch)
 
 async def test_a_capture_that_is_being_written_grows_on_screen(tmp_path):
     builder = CaptureBuilder(
-        Destination(tmp_path / "a.irtui", is_chosen=True), "t", Progress(draws=False)
+        Destination(tmp_path / "a.irtui", is_chosen=True), Title("t", "t"), Progress(draws=False)
     )
     *early, late = chain("text", "a\n", ("early", "b\n"), ("late", "c\n"))
     list(map(builder.add, early))

@@ -1,0 +1,1 @@
+"""What runs a program or writes a file: bisect and export."""

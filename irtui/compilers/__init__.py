@@ -1,0 +1,1 @@
+"""One folder per compiler. Probes import this package too, so it must stay empty."""

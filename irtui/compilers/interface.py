@@ -1,0 +1,169 @@
+"""What a compiler's folder offers the rest of irtui. Every part is optional but the name.
+
+docs/architecture.md shows how to add one.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from irtui.compilers.options import Options
+from irtui.compilers.plan import Plan
+from irtui.compilers.searching import Attempt, Finding
+from irtui.model import Names, Row, Sink, Snapshot, Unit
+from irtui.probing.events import UnitKey
+from irtui.reading.banner_log import BannerLog
+from irtui.store import Capture
+
+
+class Probe(NamedTuple):
+    library: str  # as its users call it
+    trigger: str  # the probe's `install` gets this module, as soon as the script has imported it
+    module: str  # below `irtui`
+
+
+class Recording(Sink, Protocol):
+    """What a listener works with. The units that it adds are put down to its compiler."""
+
+    @property
+    def spool(self) -> Path: ...
+
+    @property
+    def options(self) -> Options: ...
+
+    def unit(self, key: UnitKey) -> Unit: ...
+
+    def show(self, text: str) -> None:
+        """Tell the user what is taking time."""
+
+    def set_times(self, unit: Unit, times: Sequence[tuple[str, float]]) -> None:
+        """The name and seconds of each pass, from a run that printed nothing."""
+
+    def add_time(self, stage: str, seconds: float) -> None:
+        """Time that belongs to no one row."""
+
+
+class Listener:
+    """Takes one compiler's own events from one process, and turns them into runs."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+
+    def handle(self, event: Any) -> None:
+        raise NotImplementedError
+
+    def poll(self) -> None:
+        """Read any files that the compiler is writing."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a pass is running."""
+        return False
+
+    def close(self, failure: str | None) -> None:
+        """Recording is over. With a `failure`, so is the process, which ended any running pass."""
+
+
+class Tool(NamedTuple):
+    """A program that is recorded from a second compile."""
+
+    name: str  # a pattern for the name of its file, without a version
+    mark: bytes  # a pattern for something in that file, since anybody can choose a name
+    plan: Callable[[Plan, Sequence[str], Options], None]
+    hold_back: Callable[[Any], list[str]] | None = None  # flags for the try of a bisection
+
+
+class Driver(NamedTuple):
+    """A module, below `irtui`, whose `main` runs in the user's Python and under the probes."""
+
+    module: str
+    arguments: Mapping[str, object]
+    packages: Mapping[str, str] = {}  # what to install for each module that it may lack
+
+
+class IrFile(NamedTuple):
+    path: Path  # which may be a copy
+    ir: str
+    name: str  # as the user spelled it
+
+
+class LogFormat(NamedTuple):
+    marker: re.Pattern[str]  # found in each banner. It should start with a literal, for speed
+    banner_start: str  # a pattern for how a banner starts, to tell a logger's prefix from it
+    # Its runs go to the given unit, or else to units that it names after the title.
+    open: Callable[[Sink, str, Unit | None], BannerLog]
+
+
+class Piece(NamedTuple):
+    """The place of a file that holds one dump of a log."""
+
+    log: Path  # the folder whose pieces make that log
+    order: list[int]
+
+
+class OpLink(NamedTuple):
+    op: str
+    line: int
+    function: str
+    lower_line: int
+
+
+@dataclass
+class Rerun:
+    """A capture may be a stranger's, so a command must quote all that it takes from one."""
+
+    command: str | None = None  # for `sh`, in the folder of the export
+    caveats: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # beside `before` and `after`
+
+
+class Compiler:
+    name: str
+    irs: tuple[str, ...] = ()  # the dialects whose passes are its own
+
+    # Recording a script.
+    probes: tuple[Probe, ...] = ()
+    events: tuple[type, ...] = ()  # those of its own, which go to its listener
+    listener: type[Listener] | None = None
+
+    # Recording a command, and reading dumps.
+    tools: tuple[Tool, ...] = ()
+    log_format: LogFormat | None = None
+    numbered_names: tuple[re.Pattern[str], ...] = ()  # see reading/numbered.py
+
+    # What a bisection's first run holds back, where that run must already be told of it.
+    bisect_baseline: object = None
+
+    def owns(self, snapshot: Snapshot) -> bool:
+        """Whether a unit with this IR is its own, where the source does not name a compiler."""
+        return snapshot.ir in self.irs
+
+    def names(self, name: str, scope: str | None) -> Names:
+        """For a pass on one of its `irs`."""
+        return Names(name, scope)
+
+    def run_file(self, file: IrFile, options: Options) -> Driver | list[str] | None:
+        """What runs passes on an IR file, or None if it is not this compiler's."""
+        return None
+
+    def read_folder(self, sink: Sink, folder: Path, files: list[Path]) -> Iterable[str] | None:
+        """None if the folder is no dump of its own. Otherwise, the subfolders to leave out."""
+        return None
+
+    def place_piece(self, path: Path) -> Piece | None:
+        """None leaves it in the order of the first number in its name."""
+        return None
+
+    def link(self, upper: Snapshot, unit: Unit, lower: Snapshot) -> Iterable[OpLink]:
+        """Which ops in a unit's last IR became which functions in the first of a unit below it."""
+        return ()
+
+    def rerun(self, capture: Capture, row: Row, before: Snapshot) -> Rerun:
+        """How to run the pass of a row again, on its own."""
+        return Rerun(None, [f"There is no command, since {self.name} cannot run one pass alone."])
+
+    def bisect(self, rows: Sequence[Row], attempt: Attempt) -> Finding | None:
+        """None if no row is of a pass that it can hold back. Its probe gets what it attempts."""
+        return None

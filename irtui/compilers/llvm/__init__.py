@@ -1,0 +1,1 @@
+"""LLVM: llvmlite, opt, llc, clang and rustc, and their logs."""

@@ -1,0 +1,144 @@
+"""clang. Its driver is asked for the jobs that it would run, and each is compiled again."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from irtui.compilers.llvm import tools
+from irtui.compilers.llvm.probe.flags import REMARKS
+from irtui.compilers.options import Options
+from irtui.compilers.plan import Compile, Plan, Timing, folder_of, with_response_files
+
+# `clang -###` prints a job as:  "/usr/bin/clang" "-cc1" "-D" "A=\"b\""
+_WORD = r' "((?:[^"\\]|\\.)*)"'
+_JOB = re.compile(rf"^(?:{_WORD})+$", re.M | re.S)
+_SIDE_OUTPUTS = re.compile(
+    r"-(?:dependency-dot|header-include-file|serialize-diagnostic-file|diagnostic-log-file"
+    r"|stats-file|stack-usage-file|opt-record-file|coverage-notes-file|fthin-link-bitcode"
+    r"|fmodules-cache-path|module-dependency-dir|index-store-path)|" + tools.SIDE_OUTPUTS.pattern
+)
+_DEPENDENCY_FILE = re.compile("-dependency-file")
+# These are only written, and a timed run needs the first for itself.
+_DROPPED = re.compile(r"-ftime-trace.*|-save-temps=.*|-fmodule-output=.*")
+_GENERATES_CODE = re.compile(r"-S|-emit-(?:obj|llvm|llvm-bc|llvm-only|codegen-only)")
+# With these, value names and locations show in the output, so there is no use in trying them.
+_KEEPS_IR = re.compile(
+    r"-S$|-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|-fsanitize|-fopenmp$|-coverage-notes-file"
+)
+_EMBEDS_DEVICE_CODE = re.compile(r"-fcuda-include-gpubinary|-fembed-offload-object=.*")
+_NO_OUTPUT = "/dev/null"
+
+
+def limit_flags(limit: int) -> list[str]:
+    return ["-mllvm", *tools.limit_flags(limit)]
+
+
+def plan(plan: Plan, command: Sequence[str], options: Options) -> None:
+    jobs = _needed(_jobs(plan, command), plan.folder)
+    if not jobs:
+        return
+    known = plan.ask(jobs[-1][0], "-cc1", "-mllvm", "-help-hidden")
+    is_old = "-print-pass-numbers" not in known  # its code generator ignores -print-changed
+    if is_old and options.deep is None:
+        plan.notes.append("This clang reports its machine passes only with --deep.")
+    if "+unoptimized" in plan.ask_version(jobs[-1][0]):
+        plan.warnings.append(tools.DEBUG_BUILD.format(command[0]))
+
+    writers = Counter(_output_of(words) for words in jobs)
+    moved: dict[str, str] = {}  # where each job's output is, for the jobs that read it
+    for words in jobs:
+        output = _output_of(words)
+        words = [word if word == output else _with_moved(word, moved) for word in words]
+        if words[1] != "-cc1":
+            for word in words:
+                if word.startswith(str(plan.folder)):
+                    Path(word).parent.mkdir(parents=True, exist_ok=True)
+            plan.compiles.append(Compile(words, plan.new_folder()))
+            continue
+        job = _redirected(plan, words, [path for path in writers if path not in moved])
+        written = _output_of(job.command)
+        plan.stand_ins[written] = output if job.real_products else Path(output).name
+        if output not in ("-", _NO_OUTPUT):
+            moved[output] = written
+        # The id of a GPU module is a hash of the driver's flags, so `-###` has changed ours.
+        if writers[output] > 1 or any(word.startswith("-cuid=") for word in words):
+            job.real_products = None
+        if any(map(_GENERATES_CODE.fullmatch, words)):
+            flags = tools.printing_flags(known, words, options, is_old and options.deep is not None)
+            job.printing = [word for flag in flags for word in ("-mllvm", flag)]
+            job.timing = _timing(plan, job, is_old)
+            job.readable = _readable(job.command)
+        plan.compiles.append(job)
+
+
+def _jobs(plan: Plan, command: Sequence[str]) -> list[list[str]]:
+    if "-cc1" in command[1:2]:
+        return [with_response_files(command)]
+    listing = plan.ask(command[0], "-###", *command[1:])
+    return [
+        [re.sub(r"\\(.)", r"\1", word, flags=re.S) for word in re.findall(_WORD, job[0], re.S)]
+        for job in _JOB.finditer(listing)
+    ]
+
+
+def _needed(jobs: list[list[str]], spool: Path) -> list[list[str]]:
+    """The jobs that run passes, and those whose output they read."""
+    needed: list[list[str]] = []
+    for words in reversed(jobs):
+        later_words = [word for later in needed for word in later]
+        if words[1:2] == ["-cc1"]:
+            feeds_another = any(_output_of(words) in re.split("[=,]", w) for w in later_words)
+            is_needed = any(map(_GENERATES_CODE.fullmatch, words)) or feeds_another
+        else:  # such as ptxas, which writes to the temporary folder that the driver was given
+            is_temporary = any(str(spool) in word for word in words)
+            is_needed = is_temporary and any(map(_EMBEDS_DEVICE_CODE.fullmatch, later_words))
+        if is_needed:
+            needed.insert(0, words)
+    return needed
+
+
+def _redirected(plan: Plan, words: list[str], outputs: list[str]) -> Compile:
+    source, output, products = words[-1], _output_of(words), plan.new_folder()
+    words = [word for word in words if not _DROPPED.fullmatch(word)]
+    is_temporary = output.startswith(str(plan.folder))  # the user's command deletes its own
+    real_products = None if is_temporary else folder_of([output])
+    if "-o" not in words:
+        words += ["-o", output]
+    words, _ = plan.redirect(words, tools.OUTPUT, products)
+    words, _ = plan.redirect(words, _SIDE_OUTPUTS)
+
+    dependencies = plan.new_folder()
+    words, named = plan.redirect(words, _DEPENDENCY_FILE, dependencies)
+    if not named:
+        words += ["-dependency-file", str(dependencies / "rule"), "-MT", "rule"]
+    if "-" in words:
+        plan.copy_input(0)
+    job = Compile(plan.secure_inputs(words, outputs), products, real_products)
+    job.dependencies, job.sources = dependencies, [source]
+    return job
+
+
+def _timing(plan: Plan, job: Compile, is_old: bool) -> Timing:
+    if is_old:  # it can only write the trace beside its output
+        flag, trace = "-ftime-trace", Path(_output_of(job.command)).with_suffix(".json")
+    else:
+        trace = plan.new_folder() / "trace.json"
+        flag = f"-ftime-trace={trace}"
+    return tools.traced([flag, "-ftime-trace-granularity=0"], trace)
+
+
+def _with_moved(word: str, moved: dict[str, str]) -> str:
+    """A bundler names its inputs within a word, as in `--image=file=/tmp/a.o,arch=sm_80`."""
+    return "".join(moved.get(part, part) for part in re.split(r"([=,])", word))
+
+
+def _readable(words: list[str]) -> list[str] | None:
+    if any(map(_KEEPS_IR.match, words)):
+        return None
+    remarks = [flag.replace("-pass-remarks", "-Rpass") for flag in REMARKS]
+    return [*(word for word in words if word != "-discard-value-names"), *remarks]
+
+
+def _output_of(words: Sequence[str]) -> str:
+    return words[words.index("-o") + 1] if "-o" in words[:-1] else _NO_OUTPUT

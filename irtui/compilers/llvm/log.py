@@ -1,0 +1,26 @@
+"""LLVM's log, for LLVM itself and for the compilers that end in it."""
+
+import re
+
+from irtui.compilers.interface import LogFormat
+from irtui.compilers.llvm.reader import LlvmLog
+from irtui.model import Sink, Snapshot, Unit
+from irtui.reading.banner_log import BannerLog
+
+# It finds MLIR's banners too.
+MARKER = re.compile(r"IR (?:Dump [AB]|Pass .+ \*\*\*|Deleted After|Before Last Pass)")
+DEEP_HINT = "This includes all of LLVM's passes. Record with --deep to see each of them."
+
+
+def _open(sink: Sink, title: str, unit: Unit | None) -> BannerLog:
+    return BannerLog(MARKER, LlvmLog(sink, title, unit=unit))
+
+
+def resume_log(sink: Sink, unit: Unit, first: Snapshot) -> BannerLog:
+    """For a unit whose earlier rows come from another reader, and end at the module `first`."""
+    reader = LlvmLog(sink, unit.name, unit=unit)
+    reader.resume(first.text)
+    return BannerLog(MARKER, reader)
+
+
+FORMAT = LogFormat(MARKER, r"(?:[;#] )?\*\*\* ", _open)

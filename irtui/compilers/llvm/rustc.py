@@ -1,0 +1,73 @@
+"""rustc. It keeps its codegen units, and a jobserver with no slots makes it take them in turn."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from irtui.compilers.llvm import tools
+from irtui.compilers.options import Options
+from irtui.compilers.plan import Compile, Plan, folder_of, with_response_files
+
+_OUT_DIR = re.compile("--out-dir")
+_SIDE_OUTPUTS = re.compile(r"-C(?:incremental)|-Z(?:temps-dir|self-profile|dump-mir-dir)")
+_TAKE_THE_NEXT_WORD = {"-C": "-C", "--codegen": "-C", "-Z": "-Z", "--emit": "--emit=", "-o": "-o="}
+
+
+def limit_flags(limit: int) -> list[str]:
+    """LLVM counts passes rightly only on one thread."""
+    return [*(f"-Cllvm-args={flag}" for flag in tools.limit_flags(limit)), "-Ccodegen-units=1"]
+
+
+def plan(plan: Plan, command: Sequence[str], options: Options) -> None:
+    words = _joined(with_response_files(command, one_per_line=True))
+    products, dependencies = plan.new_folder(), plan.new_folder()
+    outputs = [word.removeprefix("-o=") for word in words if word.startswith("-o=")]
+    folders = plan.redirect(words, _OUT_DIR)[1]
+    emitted = [
+        kind
+        for word in words
+        if word.startswith("--emit=")
+        for kind in word.removeprefix("--emit=").split(",")
+    ]
+    words = _without_outputs(plan.redirect(words, _SIDE_OUTPUTS)[0])
+    real_products = folder_of(outputs) if outputs else Path(folders[-1] if folders else ".")
+    if outputs:
+        words += ["-o", str(products / Path(outputs[-1]).name)]
+    else:
+        words += ["--out-dir", str(products)]
+    kinds = [_in_spool(kind, plan) for kind in emitted or ["link"]]
+    words.append(f"--emit={','.join(kinds)},dep-info={dependencies}/rule")
+    if "-" in words:
+        plan.copy_input(0)
+
+    job = Compile(
+        plan.secure_inputs(words, []), products, real_products, jobserver="CARGO_MAKEFLAGS"
+    )
+    toolchain = [word for word in command[1:2] if word.startswith("+")]
+    known = plan.ask(command[0], *toolchain, "-Cllvm-args=-help-hidden", "--print=cfg")
+    job.printing = [f"-Cllvm-args={flag}" for flag in tools.printing_flags(known, words, options)]
+    plan.ask_version(command[0], *toolchain)
+    job.dependencies = dependencies
+    plan.compiles.append(job)
+
+
+def _joined(words: Sequence[str]) -> list[str]:
+    """Spell `-C name=value`, `--emit kind` and `-o file` as one word each."""
+    joined, rest = [], iter(words)
+    for word in rest:
+        if word in _TAKE_THE_NEXT_WORD:
+            joined.append(_TAKE_THE_NEXT_WORD[word] + next(rest, ""))
+        elif word == "--out-dir":
+            joined.append(f"{word}={next(rest, '')}")
+        else:
+            joined.append(re.sub(r"^-o(?=.)", "-o=", re.sub(r"^--codegen=", "-C", word)))
+    return joined
+
+
+def _without_outputs(words: Sequence[str]) -> list[str]:
+    return [word for word in words if not word.startswith(("-o=", "--out-dir=", "--emit="))]
+
+
+def _in_spool(emitted: str, plan: Plan) -> str:
+    kind, _, path = emitted.partition("=")
+    return f"{kind}={plan.new_folder() / Path(path).name}" if path else kind

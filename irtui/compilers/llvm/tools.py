@@ -1,0 +1,120 @@
+"""opt and llc, and the printing flags of every tool that is built on LLVM."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from irtui.compilers.llvm.probe.flags import CHANGES, EVERY_PASS, LOOP_INPUTS, REMARKS
+from irtui.compilers.llvm.times import read_trace
+from irtui.compilers.options import Options
+from irtui.compilers.plan import Compile, Plan, Times, Timing, folder_of, with_response_files
+from irtui.errors import IrtuiError
+
+DEBUG_BUILD = (
+    "{} is a debug build of LLVM, which compiles many times more slowly than an optimised one. "
+    "That is a known cause of compiles that take minutes."
+)
+OUTPUT = re.compile(r"--?o")
+SIDE_OUTPUTS = re.compile(
+    r"--?(?:pass-remarks-output|time-trace-file|info-output-file|print-on-crash-path|dot-cfg-dir"
+    r"|split-dwarf-output|thin-link-bitcode-file|ir-dump-directory)"
+)
+# Debian installs LLVM's tools under names that end with their version.
+_VERSIONS = range(40, 13, -1)
+_LOADS_A_PLUGIN = re.compile(r"--?load(?:-pass-plugin|-dialect-plugin)?")
+
+
+def limit_flags(limit: int) -> list[str]:
+    return [f"-opt-bisect-limit={limit}"]
+
+
+def plan_opt(plan: Plan, command: Sequence[str], options: Options) -> None:
+    is_legacy = any(re.fullmatch(r"--?enable-new-pm=(0|false)", word) for word in command)
+    _plan(plan, command, options, is_legacy)
+
+
+def plan_llc(plan: Plan, command: Sequence[str], options: Options) -> None:
+    job = _plan(plan, command, options, is_legacy=True)
+    if not any(OUTPUT.fullmatch(word.partition("=")[0]) for word in job.command):
+        job.command += ["-o", str(job.products / "output")]  # or it writes beside its input
+
+
+def _plan(plan: Plan, command: Sequence[str], options: Options, is_legacy: bool) -> Compile:
+    job = file_to_file(plan, command, SIDE_OUTPUTS)
+    known = plan.ask(command[0], "--help-hidden")
+    job.printing = printing_flags(known, job.command, options, is_legacy)
+    job.printing += not_given(REMARKS, job.command)
+    trace = plan.new_folder() / "trace.json"
+    flags = not_given(["-time-trace", "-time-trace-granularity=0"], job.command)
+    job.timing = traced([*flags, f"-time-trace-file={trace}"], trace)
+    if "DEBUG build" in plan.ask_version(command[0]):
+        plan.warnings.append(DEBUG_BUILD.format(command[0]))
+    return job
+
+
+def traced(flags: list[str], trace: Path) -> Timing:
+    """For flags that make LLVM write a -time-trace file there."""
+    return Timing(
+        flags, lambda stderr: Times(read_trace(trace.read_bytes()) if trace.exists() else [])
+    )
+
+
+def find_tool(tool: str, package: str, file: Path) -> str:
+    """The first one that can parse the file, since the unversioned one is often the oldest."""
+    names = list(filter(shutil.which, (tool, *(f"{tool}-{version}" for version in _VERSIONS))))
+    if not names:
+        install = f"apt install {package} (or: brew install llvm)"
+        raise IrtuiError(f"--passes needs {tool}, which is not on PATH. Install it with: {install}")
+
+    def can_parse(name: str) -> bool:
+        command = [name, str(file), "-o", os.devnull]
+        return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+    return next(filter(can_parse, names), names[0]) if len(names) > 1 else names[0]
+
+
+def file_to_file(plan: Plan, command: Sequence[str], side_outputs: re.Pattern[str]) -> Compile:
+    """A tool that reads one file or stdin, and writes to `-o` or stdout."""
+    products = plan.new_folder()
+    words, outputs = plan.redirect(with_response_files(command), OUTPUT, products)
+    words, _ = plan.redirect(words, side_outputs)
+    if _reads_stdin(plan, words):
+        plan.copy_input(0)
+    plan.compiles.append(Compile(plan.secure_inputs(words, outputs), products, folder_of(outputs)))
+    return plan.compiles[-1]
+
+
+def _reads_stdin(plan: Plan, words: Sequence[str]) -> bool:
+    """Taking a stdin that the tool would leave alone would starve a shell's `while read` loop."""
+    if "-" in words:
+        return True
+    for previous, word in pairwise(words):
+        if re.fullmatch(r"--?(?:version|help.*|h|print-passes|show-dialects|list-passes)", word):
+            return False
+        is_ours_or_a_flag = word.startswith(("-", str(plan.folder)))
+        # The value of a flag, as in `-passes sroa`, looks like neither a file nor a path.
+        looks_like_a_file = re.search(r"\.\w+$", word) or Path(word[:255]).exists()
+        if not is_ours_or_a_flag and looks_like_a_file and not _LOADS_A_PLUGIN.fullmatch(previous):
+            return False
+    return True
+
+
+def printing_flags(
+    known: str, command: Sequence[str], options: Options, is_legacy: bool = False
+) -> list[str]:
+    """An unknown flag is fatal, so use only those that the tool's own help lists."""
+    has_function_scope = "-print-loop-func-scope" in known
+    wanted = [*EVERY_PASS, "-print-loop-func-scope"] if is_legacy else list(CHANGES)
+    if options.deep is not None and not is_legacy:
+        wanted += [LOOP_INPUTS] if has_function_scope else [LOOP_INPUTS, "-print-module-scope"]
+    return [flag for flag in not_given(wanted, command) if flag.partition("=")[0] in known]
+
+
+def not_given(flags: Sequence[str], command: Sequence[str]) -> list[str]:
+    """An old LLVM refuses a flag that it gets twice."""
+    given = set(re.findall(r"(?<![\w-])-+([a-z][\w-]*)", " ".join(command)))
+    return [flag for flag in flags if flag.lstrip("-").partition("=")[0] not in given]

@@ -1,0 +1,1 @@
+"""MLIR: mlir-opt and the drivers that are built like it, and their logs."""

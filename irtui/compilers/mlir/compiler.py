@@ -1,0 +1,70 @@
+import re
+from pathlib import Path
+
+from irtui.compilers.interface import Compiler, IrFile, LogFormat, Piece, Rerun, Tool
+from irtui.compilers.llvm import log as llvm_log
+from irtui.compilers.llvm.reader import LlvmLog
+from irtui.compilers.llvm.tools import find_tool
+from irtui.compilers.mlir import rerun, tools
+from irtui.compilers.mlir.reader import MlirLog
+from irtui.compilers.options import Options
+from irtui.compilers.plan import native_with
+from irtui.errors import IrtuiError
+from irtui.model import Names, Row, Sink, Snapshot, Unit
+from irtui.reading.banner_log import BannerLog
+from irtui.store import Capture
+
+# "Canonicalizer (canonicalize)", or in IREE and Triton "InlinerPass: inline"
+_WITH_FLAG = re.compile(r".* \((?P<in_brackets>[\w.\-]+)\)|[\w:]+: (?P<after_colon>[\w.\-]+)")
+# In --mlir-print-ir-tree-dir, `3_0_cse.mlir` is one folder down, and ran between `3_x` and `4_x`.
+_COUNTERS = re.compile(r"(?:\d+[-_])*")
+
+
+def _open_log(sink: Sink, title: str, unit: Unit | None) -> BannerLog:
+    """A tool that is built on MLIR may go on to print LLVM's passes."""
+    readers = MlirLog(sink, title, unit=unit), LlvmLog(sink, title, unit=unit)
+    return BannerLog(llvm_log.MARKER, *readers)
+
+
+class Mlir(Compiler):
+    name = "mlir"
+    irs = ("mlir",)
+    tools = (
+        Tool(r".*[-_]opt|iree-compile", native_with(b"libMLIR|libIREE|mlir-print-ir"), tools.plan),
+        # The entry points that pip writes.
+        Tool("iree-(?:compile|opt)", rb"\nfrom iree\.compiler\.tools\.scripts\.", tools.plan),
+    )
+    log_format = LogFormat(llvm_log.MARKER, r"// (?:-----//|\*\*\* )", _open_log)
+
+    def names(self, name: str, scope: str | None) -> Names:
+        """A pass is known by its flag, since the names of classes drift between versions."""
+        if found := _WITH_FLAG.fullmatch(name):
+            return Names(found["in_brackets"] or found["after_colon"], scope)
+        return Names(name.removesuffix("Pass") or name, scope)
+
+    def run_file(self, file: IrFile, options: Options) -> list[str] | None:
+        if file.ir != "mlir":
+            return None
+        options.refuse_pass_filters()
+        if not options.passes:
+            raise IrtuiError(
+                f"{file.name} is MLIR, which has no default pipeline. Try --passes canonicalize,cse"
+            )
+        is_anchored = options.passes.startswith(("builtin.module(", "any("))
+        pipeline = options.passes if is_anchored else f"builtin.module({options.passes})"
+        tool = find_tool("mlir-opt", "mlir-22-tools", file.path)
+        return [tool, f"--pass-pipeline={pipeline}", str(file.path), "-o", "/dev/null"]
+
+    def place_piece(self, path: Path) -> Piece | None:
+        counters = _COUNTERS.match(path.name)
+        if path.suffix != ".mlir" or counters is None:
+            return None
+        depth = max(0, counters[0].count("_") - 1)
+        log = path.parents[min(depth, len(path.parents) - 1)]
+        return Piece(log, list(map(int, re.findall(r"\d+", counters[0]))))
+
+    def rerun(self, capture: Capture, row: Row, before: Snapshot) -> Rerun:
+        return rerun.plan(row, before)
+
+
+COMPILER = Mlir()

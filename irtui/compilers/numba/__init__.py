@@ -1,0 +1,1 @@
+"""Numba, which builds on LLVM."""

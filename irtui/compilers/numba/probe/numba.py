@@ -1,0 +1,97 @@
+"""Numba's own passes. Its LLVM passes come from llvmlite's probe, as units below these."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from ....probing import sources, spool
+from ....probing.events import Ir, Lowered
+from ....probing.imports import after_import
+from ....probing.passes import Passes
+from ....probing.patching import wrap
+from ...llvm.probe.owners import Owner, current_owner, owned_by, unit_of
+from . import constants
+
+# Exceptions with which a pass ends or restarts its pipeline on purpose.
+_CONTROL_FLOW = ("_EarlyPipelineCompletion", "ForceLiteralArg")
+
+_passes = Passes("numba")
+
+
+def install(compiler: ModuleType) -> None:
+    codegen = sys.modules["numba.core.codegen"]
+    wrap(sys.modules["numba.core.compiler_machinery"].PassManager, "_runPass", _run_pass)
+    after_import("numba.core.caching", _bypass_cache)
+    wrap(codegen.CPUCodeLibrary, "finalize", _in_library)
+    wrap(codegen.CPUCodeLibrary, "add_llvm_module", _in_library)
+    wrap(codegen.JITCodeLibrary, "_finalize_specific", _assemble)
+
+
+def _bypass_cache(caching: ModuleType) -> None:
+    """A hit runs no pass. The cache is neither read nor written, so it stays as it was."""
+    with spool.guard("functions from Numba's cache are missing"):
+        for name in ("load_overload", "save_overload", "flush"):
+            wrap(caching.Cache, name, lambda *args: None)
+
+
+def _run_pass(real: Callable[..., Any], manager: Any, index: int, pass_: Any, state: Any) -> Any:
+    run = None
+    with spool.guard("a Numba pass was not recorded"):
+        function = state.func_id
+        name, internal = function.func_qualname, _is_numbas(function.modname)
+        sources.report(function.filename)
+        run = _passes.running(
+            pass_.name(),
+            function,
+            title=name,
+            internal=internal,
+            starts_anew=index == 0,  # as when a function is compiled again in object mode
+            snapshot=lambda _: _snapshot(state),
+            is_failure=lambda error: type(error).__name__ not in _CONTROL_FLOW,
+        )
+    if run is None:
+        return real(manager, index, pass_, state)
+
+    def is_internal(module: str) -> bool:
+        return internal or run.unit is None or not _is_of(name, module)
+
+    with run, owned_by(Owner(run.unit, is_internal)):
+        return real(manager, index, pass_, state)
+
+
+def _in_library(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """What reaches LLVM outside any pass is Numba's runtime."""
+    with owned_by(current_owner() or Owner()):
+        return real(*args, **kwargs)
+
+
+def _assemble(real: Callable[..., Any], library: Any) -> None:
+    unit = assembly = None
+    with spool.guard("a Numba function lacks its assembly"):
+        unit = unit_of(library._final_module)
+        if unit and not unit.internal:
+            with owned_by(Owner(is_recorded=False)):
+                copy = library._final_module.clone()  # generating code rewrites the module
+                assembly = library._codegen._tm.emit_assembly(copy)
+    real(library)
+    if unit and assembly:
+        spool.emit(Lowered(unit, Ir("asm", assembly)))
+
+
+def _snapshot(state: Any) -> Ir:
+    if state.func_ir is None:
+        return Ir("text", (state.bc.dump() if state.bc else "") + "\n")
+    return Ir("numba", constants.dump(state.func_ir))
+
+
+def _is_numbas(module: str | None) -> bool:
+    """Numba also compiles helpers that it generates with `exec`, and these have no module."""
+    return not module or module.partition(".")[0] in ("numba", "<dynamic>")
+
+
+def _is_of(function: str, module: str) -> bool:
+    """Numba names a function's modules after it. The others hold wrappers."""
+    return module.partition("$")[0].rpartition(".")[2] == function.rpartition(".")[2]

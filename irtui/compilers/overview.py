@@ -1,0 +1,17 @@
+"""The words of `irtui --help` that name compilers. Importing the compilers for them is too slow."""
+
+HELP = """See which compiler pass did what to your program: XLA, TVM, LLVM and MLIR.
+
+\b
+  irtui demo                     look around, with no compiler installed
+  irtui train.py --steps 1       run a jax, TVM, Numba or Triton script, and browse its passes
+  irtui -- clang -O2 -c a.c      the same for opt, llc, clang, rustc, mlir-opt or any command
+  irtui -O3 a.ll                 run a pipeline on LLVM IR, HLO or StableHLO
+  irtui build.log                open a log, a dump folder, an archive, or - for stdin
+  irtui gpu-box:run.irtui        open a capture, here or over SSH
+"""
+DEMO = "Open a small capture of XLA, TVM and LLVM that comes with irtui."
+PASSES = "LLVM, MLIR or TVMScript file: passes to run."
+DISABLE_PASS = "HLO file: skip a pass."
+ONLY_PASS = "HLO file: run only this."
+DUMPS = "XLA, TVM, LLVM or MLIR"

@@ -1,0 +1,169 @@
+"""How a compiler command is compiled a second time, with its passes printed."""
+
+import os
+import re
+import shlex
+import shutil
+import stat
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from irtui.compilers.confinement import confine_to
+from irtui.encoding import decode, decode_file
+from irtui.errors import IrtuiError
+
+_DESCRIPTOR = re.compile(r"/dev/stdin|(?:/dev|/proc/self)/fd/(?P<number>\d+)")
+# Response files may name each other.
+_DEEPEST_RESPONSE = 20
+
+
+class PassTime(NamedTuple):
+    name: str
+    seconds: float
+
+
+@dataclass
+class Times:
+    runs: list[PassTime] = field(default_factory=list)  # of each run of a pass, in order
+    totals: list[PassTime] = field(default_factory=list)  # of all the runs of each pass
+
+
+class Timing(NamedTuple):
+    """A run that prints nothing, and so can be timed."""
+
+    flags: list[str]
+    read: Callable[[str], Times]  # it gets that run's stderr
+
+
+@dataclass
+class Compile:
+    """One run of a compiler that writes only to the spool."""
+
+    command: list[str]  # as the user's, but for where it writes
+    products: Path  # the folder that gets its code
+    real_products: Path | None = None  # where the user's command leaves files of the same names
+    printing: list[str] | None = None  # None if it only feeds a later compile
+    timing: Timing | None = None
+    # The command with flags that make the IR easier to read, but that may change the code.
+    readable: list[str] | None = None
+    dependencies: Path | None = None  # a folder with a rule for make, which lists what it read
+    sources: list[str] = field(default_factory=list)  # files that it is known to read
+    jobserver: str | None = None  # a variable for one with no slots, which keeps it to one thread
+
+    @property
+    def inputs(self) -> list[str]:
+        """Every word that may name one."""
+        return [word for word in self.command if not word.startswith(str(self.products))]
+
+
+class Plan:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.version: str | None = None
+        self.compiles: list[Compile] = []
+        self.warnings: list[str] = []
+        self.notes: list[str] = []
+        self.copied_inputs: dict[int, Path] = {}  # by descriptor
+        self.stand_ins: dict[str, str] = {}  # the user's path for each of ours that IR may name
+        self._serial = count()
+
+    def new_folder(self) -> Path:
+        folder = self.folder / str(next(self._serial))
+        folder.mkdir()
+        return folder
+
+    def ask(self, *command: str) -> str:
+        """What a known compiler says, on either stream."""
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env={**os.environ, "TMPDIR": str(self.folder)},
+            preexec_fn=partial(confine_to, self.folder),
+            check=False,
+        )
+        return decode(done.stdout)
+
+    def ask_version(self, *program: str) -> str:
+        """Notes the line that gives the version, and returns all that the compiler said."""
+        said = self.ask(*program, "--version")
+        numbered = (line.strip() for line in said.splitlines() if re.search(r"\d\.\d", line))
+        self.version = next(numbered, None)
+        return said
+
+    def redirect(
+        self, words: Sequence[str], flags: re.Pattern[str], folder: Path | None = None
+    ) -> tuple[list[str], list[str]]:
+        """Point flags that name an output into the spool. Also returns what they named."""
+        redirected, named = list(words), []
+        for index, word in enumerate(words):
+            flag, equals, value = word.partition("=")
+            if not flags.fullmatch(flag) or not (equals or index + 1 < len(words)):
+                continue
+            named.append(value if equals else words[index + 1])
+            path = (folder or self.new_folder()) / (Path(named[-1]).name or "output")
+            redirected[index if equals else index + 1] = f"{flag}={path}" if equals else str(path)
+        return redirected, named
+
+    def secure_inputs(self, words: Sequence[str], outputs: Iterable[str]) -> list[str]:
+        """Copy what the user's command will use up: a pipe, or a file that it also writes."""
+        overwritten = {os.path.realpath(output) for output in outputs}
+        secured = list(words)
+        for index, word in enumerate(words[1:], 1):
+            if descriptor := _DESCRIPTOR.fullmatch(word):
+                self.copy_input(int(descriptor["number"] or 0))
+            elif _is_fifo(word):
+                raise IrtuiError(f"{word} is a named pipe, which a second compile cannot read")
+            elif os.path.isfile(word) and os.path.realpath(word) in overwritten:  # noqa: PTH113
+                secured[index] = str(shutil.copyfile(word, self.new_folder() / Path(word).name))
+                self.stand_ins[secured[index]] = word
+        return secured
+
+    def copy_input(self, descriptor: int) -> None:
+        self.copied_inputs[descriptor] = self.folder / f"input-{descriptor}"
+
+
+def native_with(text: bytes) -> bytes:
+    """The mark of a `Tool` that is no script, and holds this pattern."""
+    return rb"\A(?!#!).*?(?:" + text + b")"
+
+
+def folder_of(outputs: Sequence[str]) -> Path | None:
+    """Where a command leaves its output, if that will be a file that can be read afterwards."""
+    if not outputs or outputs[-1] == "-" or outputs[-1].startswith(("/dev/", "/proc/")):
+        return None
+    return None if _is_fifo(outputs[-1]) else Path(outputs[-1]).parent
+
+
+def with_response_files(words: Sequence[str], one_per_line: bool = False) -> list[str]:
+    """Put the words of each `@file` in its place."""
+    expanded = list(words)
+    for _ in range(_DEEPEST_RESPONSE):
+        expanded = [part for word in expanded for part in _read_response(word, one_per_line)]
+    return expanded
+
+
+def refuse_piped_response_files(words: Sequence[str]) -> None:
+    for word in words:
+        if word.startswith("@") and _is_fifo(word[1:]):
+            raise IrtuiError(f"{word} is a pipe, which a second compile cannot read")
+
+
+def _read_response(word: str, one_per_line: bool) -> list[str]:
+    if not word.startswith("@") or not os.path.isfile(word[1:]):  # noqa: PTH113
+        return [word]
+    text = decode_file(Path(word[1:]).read_bytes())
+    return text.splitlines() if one_per_line else shlex.split(text)
+
+
+def _is_fifo(word: str) -> bool:
+    try:
+        return stat.S_ISFIFO(Path(word).stat().st_mode)
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,37 @@
+"""Every compiler. Where two could take the same input, the earlier one does."""
+
+from functools import cache
+from importlib import import_module
+
+from irtui.compilers.interface import Compiler
+from irtui.model import Snapshot
+
+# Each is a folder here, whose `compiler.py` defines `COMPILER`.
+_NAMES = (
+    "numba",
+    "triton",
+    "xla",
+    "tvm",
+    "mlir",
+    "llvm",
+)
+
+
+@cache
+def compilers() -> list[Compiler]:
+    return [import_module(f"irtui.compilers.{name}.compiler").COMPILER for name in _NAMES]
+
+
+def named(name: str | None) -> Compiler | None:
+    """A capture may come from a later irtui, which knows more compilers."""
+    return next((compiler for compiler in compilers() if compiler.name == name), None)
+
+
+@cache
+def of_dialect(ir: str) -> Compiler | None:
+    return next((compiler for compiler in compilers() if ir in compiler.irs), None)
+
+
+def owner_of(*snapshots: Snapshot) -> Compiler | None:
+    """The compiler of a unit that has these among its snapshots."""
+    return next((c for c in compilers() if any(map(c.owns, snapshots))), None)

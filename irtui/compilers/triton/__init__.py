@@ -1,0 +1,1 @@
+"""Triton, which builds on MLIR."""

@@ -1,0 +1,25 @@
+from irtui.compilers.interface import Compiler, Probe, Rerun
+from irtui.compilers.mlir import rerun
+from irtui.model import Row, Snapshot
+from irtui.store import Capture
+
+_NEEDS_A_BUILD = "triton-opt is not in Triton's wheel. It comes with a build from source."
+
+
+class Triton(Compiler):
+    name = "triton"
+    probes = (Probe("Triton", "triton.compiler.compiler", "compilers.triton.probe.triton"),)
+
+    def owns(self, snapshot: Snapshot) -> bool:
+        return snapshot.ir == "mlir" and "tt.func " in snapshot.text
+
+    def rerun(self, capture: Capture, row: Row, before: Snapshot) -> Rerun:
+        if row.ir != "mlir":
+            return super().rerun(capture, row, before)
+        planned = rerun.plan(row, before, tool="triton-opt")
+        if planned.command:
+            planned.caveats.append(_NEEDS_A_BUILD)
+        return planned
+
+
+COMPILER = Triton()

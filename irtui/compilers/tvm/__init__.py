@@ -1,0 +1,1 @@
+"""TVM: Relax, Relay and TIR, live or from what its instruments print."""

@@ -1,0 +1,163 @@
+"""Sorts one thread's pass runs into units.
+
+TVM has no notion of a compilation: a script hands modules to passes as it pleases. A run belongs
+to the unit whose module it takes up, and a run on any other module begins a new unit.
+"""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from irtui.compilers.llvm.log import DEEP_HINT, resume_log
+from irtui.compilers.llvm.reader.dumps import first_module
+from irtui.model import Kind, Sink, Snapshot, Unit
+from irtui.reading.timeline import Timeline
+
+# Units that a later pass may still take up.
+_OPEN_UNITS = 8
+_SPLIT = "host/device split"
+SPLIT_NOTE = (
+    "The host/device split. TVM filters the same module twice, keeping first the host's functions "
+    "and then the device's. Nothing is deleted."
+)
+_DROPPED_NOTE = "The build goes on with only some of the functions."
+
+
+@dataclass(frozen=True)
+class Module:
+    """An IRModule. The function named "" stands for its attributes."""
+
+    functions: Mapping[str, str]
+    ir: str = "tvmscript"
+    printed: str | None = None  # the module's own text, where the source has that
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        joined = "\n".join(text for _, text in sorted(self.functions.items()))
+        return Snapshot(self.ir, self.printed or joined)
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(filter(None, self.functions))
+
+    @property
+    def title(self) -> str:
+        names = self.names
+        public = [n for n in names if "private=True" not in self.functions[n].partition("\n")[0]]
+        shown = (public or names)[:3]
+        return ", ".join(shown) + (", ..." if len(public or names) > 3 else "") or "empty module"
+
+    def is_part_of(self, other: "Module") -> bool:
+        own = [(name, text) for name, text in self.functions.items() if name]
+        return bool(own) and all(other.functions.get(name) == text for name, text in own)
+
+
+@dataclass(eq=False)
+class _Build:
+    timeline: Timeline
+    latest: Module
+    # What the host/device split left for later: its input and its two halves.
+    branches: list[Module] = field(default_factory=list)
+
+    def set_aside(self, *modules: Module) -> None:
+        self.branches = [*(m for m in self.branches if m not in modules), *modules][-_OPEN_UNITS:]
+
+    def offers(self, module: Module) -> bool:
+        return any(module == m or module.is_part_of(m) for m in (self.latest, *self.branches))
+
+
+class TvmBuilds:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._recent: deque[_Build] = deque(maxlen=_OPEN_UNITS)
+        self._running: list[tuple[_Build, str]] = []
+
+    @property
+    def depth(self) -> int:
+        return len(self._running)
+
+    def enter(self, name: str, before: Module) -> None:
+        build = self.take_up(before)
+        build.timeline.enter(name, Kind.GROUP if is_container(name) else Kind.PASS)
+        self._running.append((build, name))
+
+    def leave(self, after: Module | None, seconds: float | None = None) -> None:
+        build, name = self._running.pop()
+        note = SPLIT_NOTE if splits(name) else None
+        build.timeline.leave(after.snapshot if after else None, seconds, note)
+        if after and splits(name):
+            build.set_aside(build.latest, after)
+        build.latest = after or build.latest
+
+    def fail(self, message: str, depth: int = 0, is_culprit: bool = True) -> None:
+        """The innermost pass failed, or one that it ran did, which ended all down to `depth`."""
+        while len(self._running) > depth:
+            build = self._running[-1][0]
+            while len(self._running) > depth and self._running[-1][0] is build:
+                self._running.pop()
+            remaining = sum(other is build for other, _ in self._running)
+            build.timeline.fail(message, remaining, is_culprit)
+            is_culprit = False
+
+    def step(self, name: str, after: Module) -> None:
+        """A schedule primitive, on the module that was last taken up."""
+        build = self._recent[-1]
+        build.timeline.step(name, after.snapshot)
+        build.latest = after
+
+    def generate(self, module: Module, target: str, code: Snapshot, llvm_log: str | None) -> None:
+        timeline = self.take_up(module).timeline
+        name = "to LLVM IR" if code.ir == "llvm" else f"to {target} source"
+        unoptimised = first_module(llvm_log) if llvm_log else None
+        if llvm_log and unoptimised:
+            timeline.step(name, unoptimised)
+            log = resume_log(self._sink, timeline.unit, unoptimised)
+            log.feed(llvm_log)
+            log.close(final=code)
+        else:
+            timeline.step(name, code, DEEP_HINT if code.ir == "llvm" else None)
+
+    def take_up(self, module: Module) -> _Build:
+        """Something is about to work on a module. Find its unit, and bring that up to date."""
+        parent = self._running[-1][0].timeline.unit if self._running else None
+        build = self._find(module, parent)
+        if build is None:
+            unit = Unit(module.title, parent, internal=parent is not None)
+            build = _Build(Timeline(self._sink, unit, module.ir), module)
+        elif build in self._recent:
+            self._recent.remove(build)
+        self._recent.append(build)
+
+        timeline = build.timeline
+        if timeline.current and timeline.current.ir not in ("tvmscript", "relay"):
+            timeline.resume(build.latest.snapshot)  # code was generated for the other half
+        if module in build.branches and not timeline.depth:
+            timeline.reach(module.snapshot, _SPLIT, SPLIT_NOTE)
+            build.set_aside(build.latest)
+        elif module.is_part_of(build.latest) and len(module.names) < len(build.latest.names):
+            timeline.reach(module.snapshot, "select functions", _DROPPED_NOTE)
+        timeline.reach(module.snapshot)
+        build.latest = module
+        return build
+
+    def _find(self, module: Module, parent: Unit | None) -> _Build | None:
+        if self._running:
+            # Inside a pass, its module may be half rewritten, or be another one altogether.
+            build = self._running[-1][0]
+            shared = (module.functions.keys() - {""}) & build.latest.functions.keys()
+            if shared or module == build.latest:
+                return build
+        for build in reversed(self._recent):
+            is_idle = build.timeline.unit.parent is parent and not build.timeline.depth
+            if is_idle and build.offers(module):
+                return build
+        return None
+
+
+def splits(name: str) -> bool:
+    return name.endswith(".Filter")
+
+
+def is_container(name: str) -> bool:
+    return name == "sequential" or name.endswith("_pipeline")

@@ -1,0 +1,1 @@
+"""XLA: jax, TensorFlow, HLO files and dump folders."""

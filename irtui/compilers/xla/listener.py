@@ -1,0 +1,89 @@
+"""Reads the folders that XLA fills while a script runs."""
+
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from irtui.compilers.interface import Listener, Recording
+from irtui.compilers.xla.probe.events import (
+    SAVED_OPTIONS,
+    SAVED_PROGRAM,
+    CompileBegan,
+    CompileEnded,
+    DumpsAll,
+    DumpsForScript,
+    Exported,
+    Replayable,
+)
+from irtui.compilers.xla.reader import XlaFolder
+from irtui.compilers.xla.reader.kernels import read_kernels
+from irtui.compilers.xla.replay import Replay
+from irtui.model import Snapshot, Unit
+from irtui.probing.events import Ir
+from irtui.reading.timeline import Timeline
+
+
+class _Compile(NamedTuple):
+    dump: XlaFolder
+    replay: Replayable | None
+
+
+class XlaListener(Listener):
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        self._read_kernels = partial(read_kernels, recording)
+        self._compiles: dict[str, _Compile] = {}  # by folder
+        self._whole_process: list[XlaFolder] = []
+        self._scripts_own: dict[Path, float] = {}  # with the time since which it has been in use
+
+    def handle(self, event: object) -> None:
+        spool = self.recording.spool
+        match event:
+            case CompileBegan(folder, name, internal, stages, replay):
+                timeline = self._begin(Unit(name, internal=internal), stages)
+                dump = XlaFolder(self.recording, spool / folder, timeline)
+                self._compiles[folder] = _Compile(dump, replay)
+            case CompileEnded(folder, error):
+                self._end(folder, error)
+            case Exported(name, stages):
+                self._begin(Unit(name), stages)
+            case DumpsAll(folder):
+                self._whole_process.append(XlaFolder(self.recording, spool / folder, is_live=True))
+            case DumpsForScript(path, since):
+                self._scripts_own.setdefault(Path(path), since)
+
+    def poll(self) -> None:
+        for dump in [*self._whole_process, *(entry.dump for entry in self._compiles.values())]:
+            dump.poll()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._compiles)
+
+    def close(self, failure: str | None) -> None:
+        for folder in list(self._compiles) if failure else ():
+            self._end(folder, failure)
+        for dump in self._whole_process:
+            dump.close(failure, self._read_kernels)
+        for path, since in self._scripts_own.items():
+            if path.is_dir():
+                XlaFolder(self.recording, path, since=since).close(None, self._read_kernels)
+
+    def _begin(self, unit: Unit, stages: Sequence[Ir]) -> Timeline:
+        timeline = Timeline(self.recording, unit, "hlo")
+        for dialect, text in stages:  # the first is the input, and any second is its StableHLO
+            timeline.reach(Snapshot(dialect, text.rstrip("\n") + "\n"), "to StableHLO", None)
+        return timeline
+
+    def _end(self, folder: str, error: str | None) -> None:
+        dump, replay = self._compiles.pop(folder)
+        path = self.recording.spool / folder
+        if replay and not error:
+            dump.close(None, Replay(self.recording, replay, path).finish)
+        else:
+            dump.close(error, self._read_kernels)
+        shutil.rmtree(path, ignore_errors=True)
+        for suffix in (SAVED_PROGRAM, SAVED_OPTIONS):
+            path.with_suffix(suffix).unlink(missing_ok=True)

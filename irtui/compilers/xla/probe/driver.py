@@ -1,0 +1,112 @@
+"""XLA's CPU pipeline on one module of HLO or StableHLO, with jaxlib alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from functools import partial
+from typing import Any
+
+from ....probing import spool
+from ....probing.driving import Refusal, read_input, suggest
+from ....probing.events import Alert, Ir, Note
+from .dumping import Program, compile_with_dumps, dumping_to
+
+# module_0000.jit_f.0012.simplification.after_algsimp.before_dce.txt
+_SNAPSHOT = re.compile(r".*\.\d{4,}\.(?P<pipeline>[^.]+)\.after_(?P<name>[^.]+)\.before_[^.]+\.txt")
+_ROUND_TRIP = "XLA compiles only StableHLO, so the HLO went to that and back, which changes names."
+_ELIDED = "XLA invents values for the constants that the input elides as {...}. Do not trust them."
+
+
+def main(path: str, name: str, level: int | None, disable: list[str], only: list[str]) -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    from jaxlib import xla_client
+
+    source = read_input(path)
+    is_hlo = isinstance(source, str) and bool(re.search(r"^HloModule ", source, re.M))
+    try:
+        program = _to_stablehlo(str(source)) if is_hlo else source
+    except RuntimeError as error:
+        raise Refusal(f"XLA cannot read {name}: {_first_lines(error)}") from None
+    client = xla_client.make_cpu_client()
+    options = xla_client.CompileOptions()
+    overrides: dict[str, Any] = {} if level is None else {"xla_backend_optimization_level": level}
+    run = partial(compile_program, client, program)
+    try:
+        if disable or only:
+            overrides["xla_disable_hlo_passes"] = _to_disable(
+                _list_passes(run, options), disable, only
+            )
+        options.env_option_overrides = list(overrides.items())
+        stages = [Ir("hlo" if is_hlo else "mlir", source)] if isinstance(source, str) else []
+        as_bytes = program.encode() if isinstance(program, str) else program
+        described = Program(name, stages, False, client, lambda: as_bytes)
+        with spool.in_native_code():
+            compile_with_dumps(partial(run, options), options, described)
+    except RuntimeError as error:
+        if not (disable or only):
+            raise Refusal(f"XLA cannot compile {name}: {_first_lines(error)}") from None
+        spool.emit(Alert(f"Without the other passes, XLA could not finish: {_first_lines(error)}"))
+        raise SystemExit(0 if only else 1) from None
+
+
+def compile_program(client: Any, program: str | bytes, options: Any) -> Any:
+    from jaxlib import xla_client
+
+    if not hasattr(client, "compile_and_load"):
+        return client.compile(program, options)
+    count = options.num_replicas * options.num_partitions
+    return client.compile_and_load(
+        program, xla_client.DeviceList(tuple(client.devices()[:count])), options
+    )
+
+
+def _to_stablehlo(text: str) -> bytes:
+    from jaxlib import xla_client
+
+    if not hasattr(xla_client._xla.mlir, "hlo_to_stablehlo"):
+        raise Refusal("this jaxlib is too old to read HLO text. Upgrade it: pip install -U jaxlib")
+    spool.emit(Note(_ROUND_TRIP))
+    if "{...}" in text:
+        spool.emit(Alert(_ELIDED))
+    try:
+        from jaxlib._hlo import hlo_module_from_text
+    except ImportError:
+        hlo_module_from_text = xla_client._xla.hlo_module_from_text
+    program: bytes = xla_client._xla.mlir.hlo_to_stablehlo(
+        hlo_module_from_text(text).as_serialized_hlo_module_proto()
+    )
+    return program
+
+
+def _list_passes(run: Any, options: Any) -> list[tuple[str, str]]:
+    """Each pipeline and pass. XLA has no list of them, and ignores a name that it does not know."""
+    with tempfile.TemporaryDirectory() as folder, dumping_to(folder, options):
+        run(options)
+        found = filter(None, map(_SNAPSHOT.fullmatch, os.listdir(folder)))
+        runs = [(snapshot["pipeline"], snapshot["name"]) for snapshot in found]
+    return [(pipeline, name) for pipeline, name in runs if name != "pipeline-start"]
+
+
+def _to_disable(runs: list[tuple[str, str]], disable: list[str], only: list[str]) -> str:
+    pipelines, passes = {pipeline for pipeline, _ in runs}, {name for _, name in runs}
+    disable, only = _as_in_file_names(disable), _as_in_file_names(only)
+    for name in (*disable, *only):
+        if name not in pipelines | passes:
+            raise Refusal(
+                f"XLA runs no pass {name} here.{suggest(name, sorted(pipelines | passes))}"
+            )
+    # XLA's own xla_enable_hlo_passes_only skips every pass in a pipeline that is not named too.
+    kept = {name for pipeline, name in runs if name in only or pipeline in only}
+    names = {*disable, *(passes - pipelines - kept if only else ())}
+    # File names have underscores where the real names have spaces.
+    return ",".join(sorted(names | {name.replace("_", " ") for name in names}))
+
+
+def _as_in_file_names(words: list[str]) -> list[str]:
+    return [name.replace(" ", "_") for word in words for name in word.split(",")]
+
+
+def _first_lines(error: Exception) -> str:
+    return " ".join(str(error).strip().splitlines()[:2])[:400]

@@ -1,0 +1,50 @@
+"""What the probes of jax and TensorFlow tell irtui."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ....probing.events import Ir
+
+# Beside the folder of a compile that can be replayed: its StableHLO, and its options.
+SAVED_PROGRAM, SAVED_OPTIONS = ".program", ".options"
+
+
+class Replayable(NamedTuple):
+    python: str
+    devices: int
+
+
+class CompileBegan(NamedTuple):
+    """XLA is dumping one module's compile to a folder in the spool."""
+
+    folder: str
+    name: str
+    internal: bool
+    stages: list[Ir]  # the forms that the module had before HLO
+    replay: Replayable | None
+
+
+class CompileEnded(NamedTuple):
+    folder: str
+    error: str | None
+
+
+class Exported(NamedTuple):
+    """A function was lowered to StableHLO, and not compiled."""
+
+    name: str
+    stages: list[Ir]
+
+
+class DumpsAll(NamedTuple):
+    """XLA will dump every compile of this process to a folder in the spool."""
+
+    folder: str
+
+
+class DumpsForScript(NamedTuple):
+    """XLA dumps to a folder that the script chose, which irtui must leave as it is."""
+
+    path: str
+    since: float  # files from before this time are an earlier run's

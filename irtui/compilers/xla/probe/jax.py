@@ -1,0 +1,169 @@
+"""XLA, through jax: each module, with the jaxpr and StableHLO that it came from."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from ....probing import sources, spool
+from ....probing.events import Ir, Note
+from ....probing.imports import after_import
+from ....probing.patching import FOLDER, wrap
+from . import executables
+from .dumping import Program, asks_for_dumps, compile_with_dumps
+from .events import Exported
+from .flags import dump_through_flags
+
+# Constants with more elements than this are left out of the StableHLO.
+_LARGE_CONSTANT = 64
+# Modules that were lowered and may yet be compiled.
+_REMEMBERED = 256
+
+
+class _Origin(NamedTuple):
+    module: Any  # held, so that its id is not reused
+    jaxpr: str
+    internal: bool
+
+
+class _Thread(threading.local):
+    is_compiling = False  # in some versions, one of the wrapped functions calls the other
+
+
+_thread = _Thread()
+_origins: OrderedDict[int, _Origin] = OrderedDict()
+
+
+def install(compiler: ModuleType) -> None:
+    names = [n for n in ("backend_compile_and_load", "backend_compile") if hasattr(compiler, n)]
+    if not names:
+        spool.emit(Note("This jax is unfamiliar, so only what XLA itself dumps was recorded."))
+        dump_through_flags()
+        return
+    for name in names:
+        wrap(compiler, name, _compile)
+    with spool.guard("modules from jax's persistent cache may be missing"):
+        # A hit runs no pass, and what is compiled with dump options is not for keeping.
+        wrap(compiler, "_cache_read", lambda *args, **kwargs: (None, None))
+        wrap(compiler, "_cache_write", lambda *args, **kwargs: None)
+    after_import("jax._src.interpreters.mlir", _watch_lowering)
+    after_import("jax._src.export._export", _watch_exports)
+
+
+def _watch_lowering(mlir: ModuleType) -> None:
+    with spool.guard("there are no jaxprs, and jax's own modules are listed with yours"):
+        # Otherwise jax would take the probe for user code, and put it in the module's locations.
+        sys.modules["jax._src.source_info_util"].register_exclusion(FOLDER)
+        wrap(mlir, "lower_jaxpr_to_module", _lower)
+
+
+def _watch_exports(export: ModuleType) -> None:
+    with spool.guard("functions that were only exported are missing"):
+        wrap(export, "_export_lowered", _export)
+
+
+def _export(real: Callable[..., Any], lowered: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An export stops at StableHLO. Its HLO passes run only if it is called."""
+    with spool.guard("an exported function was not recorded"):
+        module = lowered.compiler_ir()
+        stages, _ = _stages_of(module)
+        spool.emit(Exported(f"{_name_of(module)} (exported)", stages))
+    return real(lowered, *args, **kwargs)
+
+
+def _lower(lower: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    result = lower(*args, **kwargs)
+    with spool.guard("a module lacks its jaxpr"):
+        jaxpr = kwargs["jaxpr"] if "jaxpr" in kwargs else args[1]
+        if not spool.is_wanted(_name_of(result.module)):
+            return result
+        # The module's name would mislead: an eager `x + 1` and a user's `add` are both jit_add.
+        # An eager scan is jax's own too, but its body is the user's.
+        outer = getattr(jaxpr, "jaxpr", jaxpr)
+        parts = itertools.chain([outer], sys.modules["jax._src.core"].subjaxprs(outer))
+        files = list(filter(None, map(_users_file, parts)))
+        internal = not files
+        sources.report(*files)
+        _origins[id(result.module)] = _Origin(result.module, str(jaxpr), internal)
+        if len(_origins) > _REMEMBERED:
+            _origins.popitem(last=False)
+    return result
+
+
+def _users_file(jaxpr: Any) -> str | None:
+    """The file of the function that was traced, unless that is one of jax's own."""
+    place = ((jaxpr.debug_info and jaxpr.debug_info.func_src_info) or "").partition(" at ")[2]
+    library = os.path.dirname(sys.modules["jax"].__file__ or "") + os.sep
+    return place.rpartition(":")[0] if place and not place.startswith(library) else None
+
+
+def _compile(
+    real: Callable[..., Any], backend: Any, module: Any, /, *args: Any, **kwargs: Any
+) -> Any:
+    def run() -> Any:
+        was_compiling, _thread.is_compiling = _thread.is_compiling, True
+        try:
+            with spool.in_native_code():
+                return real(backend, module, *args, **kwargs)
+        finally:
+            _thread.is_compiling = was_compiling
+
+    dump, needs_plain = None, False
+    with spool.guard("an XLA module was not recorded"):
+        executables.release_unused()
+        name = _name_of(module)
+        options = next(a for a in (*args, *kwargs.values()) if hasattr(a, "env_option_overrides"))
+        if spool.is_wanted(name) and not _thread.is_compiling:
+            stages, internal = _stages_of(module)
+            may_be_saved = not internal and "jax.experimental.serialize_executable" in sys.modules
+            is_bisecting = spool.held_back("xla") is not None
+            needs_plain = (may_be_saved or asks_for_dumps(options)) and not is_bisecting
+            program = Program(name, stages, internal, backend, partial(_bytecode, module))
+            dump = partial(compile_with_dumps, run, options, program)
+    if dump is None:
+        return run()
+    if needs_plain:
+        return _compile_twice(run, dump)
+    executable = dump()
+    with spool.guard("a saved executable may hold irtui's dump options"):
+        executables.remember(executable, run)
+    return executable
+
+
+def _compile_twice(run: Callable[[], Any], dump: Callable[[], Any]) -> Any:
+    """The script gets a compile that is exactly its own, and the capture gets a second."""
+    try:
+        executable = run()
+    except Exception:
+        with suppress(Exception):  # the same error again, which finds the pass that raised it
+            dump()
+        raise
+    with spool.guard("an XLA module was not recorded"):
+        dump()
+    return executable
+
+
+def _name_of(module: Any) -> str:
+    return str(module.operation.attributes["sym_name"]).strip('"')
+
+
+def _stages_of(module: Any) -> tuple[list[Ir], bool]:
+    """Each form that a module had before HLO, and whether it is jax's own."""
+    text = module.operation.get_asm(enable_debug_info=True, large_elements_limit=_LARGE_CONSTANT)
+    origin = _origins.pop(id(module), None)
+    if origin is None:
+        return [Ir("mlir", text)], False
+    return [Ir("jaxpr", origin.jaxpr), Ir("mlir", text)], origin.internal
+
+
+def _bytecode(module: Any) -> bytes:
+    data: bytes = sys.modules["jax._src.interpreters.mlir"].module_to_bytecode(module)
+    return data

@@ -1,0 +1,124 @@
+"""What XLA dumps below HLO: for each kernel its MLIR, LLVM IR, PTX and object file."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from irtui.compilers.llvm.log import DEEP_HINT, MARKER, resume_log
+from irtui.compilers.llvm.reader.dumps import first_module
+from irtui.compilers.mlir.reader import MlirLog
+from irtui.model import Sink, Snapshot, Unit
+from irtui.reading.banner_log import BannerLog
+from irtui.reading.text import read_text
+from irtui.reading.timeline import Timeline
+
+# The stem is the same for all the files of one kernel.
+_FILE = re.compile(
+    r"(?P<stem>.*?)(?:\.(?P<ll>ir-no-opt|ir-with-opt)(?P<part>\.part_\d+|\.\d+)?\.ll"
+    r"|-(?P<mlir>pre-optimization|post-optimization|post-lowering)\.mlir"
+    r"|\.(?P<log>mlir-passes)\.log|\.(?P<ptx>ptx))"
+)
+OPTIMISATION = "LLVM optimisation"
+PUBLIC_FUNCTION = re.compile(r'^define (?!internal|private|linkonce)[^@\n]*@"?([^"(]+)', re.M)
+_UNPRINTED = "XLA inlines and simplifies the kernel first, with passes that it cannot print."
+_FIRST_MACHINE_PASS = re.compile(r"\*\*\* IR Dump After [^\n]*Instruction Selection")
+
+
+@dataclass
+class Kernel:
+    stem: str
+    files: dict[str, Path] = field(default_factory=dict)
+
+    def snapshot(self, stage: str, ir: str) -> Snapshot | None:
+        return Snapshot(ir, read_text(self.files[stage])) if stage in self.files else None
+
+    @cached_property
+    def name(self) -> str:
+        """The HLO instruction that it computes, which gives its name to the kernel's function."""
+        ir = self.snapshot("ir-no-opt", "llvm") or self.snapshot("ir-with-opt", "llvm")
+        return (ir and _name_of(ir.text)) or self.stem.rpartition(".")[2]
+
+
+def find_kernels(paths: Iterable[Path]) -> list[Kernel]:
+    kernels: dict[str, Kernel] = {}
+    for path in paths:
+        if found := _FILE.fullmatch(path.name):
+            part = found["part"] if (found["part"] or "").startswith(".part") else ""
+            stem = found["stem"] + part
+            stage = found["ll"] or found["mlir"] or found["log"] or found["ptx"]
+            kernels.setdefault(stem, Kernel(stem)).files[stage] = path
+    return _joined(kernels)
+
+
+def _joined(by_stem: dict[str, Kernel]) -> list[Kernel]:
+    """For a GPU, XLA numbers the files of one kernel apart. Its function's name still ties them."""
+    for stem, kernel in list(by_stem.items()):
+        owner = by_stem.get(stem.rpartition(".")[0])
+        if kernel.files.keys() == {"ptx"} and owner and "ptx" not in owner.files:
+            owner.files |= by_stem.pop(stem).files
+    waiting = {k.name: k for k in by_stem.values() if k.files.keys() == {"ir-no-opt"}}
+    for stem, kernel in list(by_stem.items()):
+        if "ir-no-opt" not in kernel.files and (owner := waiting.pop(kernel.name, None)):
+            owner.files |= by_stem.pop(stem).files
+    return list(by_stem.values())
+
+
+def split_llvm_log(log: str) -> dict[str, str]:
+    """The part of a one-thread log that belongs to each kernel, by its name."""
+    parts = re.split(r"(?=\*\*\* IR Dump At Start \*\*\*\n)", log)[1:]
+    return {_name_of(part[: part.find("\n*** IR ")]) or "": part for part in parts}
+
+
+def _name_of(module: str) -> str | None:
+    defined = PUBLIC_FUNCTION.findall(module)
+    if len(defined) > 1:
+        return f"{defined[0]} and {len(defined) - 1} more"
+    return defined[0] if defined else None
+
+
+def read_kernels(sink: Sink, parent: Unit, paths: Iterable[Path]) -> None:
+    for kernel in find_kernels(paths):
+        read_kernel(sink, Unit(kernel.name, parent, parent.internal), kernel)
+
+
+def read_kernel(
+    sink: Sink, unit: Unit, kernel: Kernel, llvm_log: str | None = None, assembly: str | None = None
+) -> None:
+    timeline = Timeline(sink, unit, "llvm")
+    if "mlir-passes" in kernel.files:
+        reader = MlirLog(sink, unit.name, unit=unit)
+        log = BannerLog(MARKER, reader)
+        log.feed(read_text(kernel.files["mlir-passes"]))
+        log.close(final=kernel.snapshot("post-lowering", "mlir"))
+        timeline.resume(reader.latest)
+    else:
+        for stage in ("pre-optimization", "post-optimization", "post-lowering"):
+            if snapshot := kernel.snapshot(stage, "mlir"):
+                timeline.reach(snapshot, f"MLIR {stage.partition('-')[2]}", "Many passes at once.")
+
+    if unoptimised := kernel.snapshot("ir-no-opt", "llvm"):
+        timeline.reach(unoptimised, "to LLVM IR", None)
+    optimised = kernel.snapshot("ir-with-opt", "llvm")
+    if llvm_log and unoptimised and optimised:
+        timeline.reach(
+            start := first_module(llvm_log) or unoptimised, "XLA's preparation", _UNPRINTED
+        )
+        log = resume_log(sink, unit, start)
+        selection = _FIRST_MACHINE_PASS.search(llvm_log)
+        split = selection.start() if selection else len(llvm_log)
+        log.feed(llvm_log[:split])
+        log.close(final=optimised)
+        log.feed(llvm_log[split:])
+        log.close()
+        timeline.resume(optimised)
+    elif optimised and unoptimised:
+        timeline.step(OPTIMISATION, optimised, DEEP_HINT)
+    elif optimised:
+        timeline.reach(optimised, "to LLVM IR", None)
+
+    if ptx := kernel.snapshot("ptx", "ptx"):
+        timeline.reach(ptx, "to PTX", None)
+    if assembly:
+        timeline.reach(Snapshot("asm", assembly), "to assembly", None)

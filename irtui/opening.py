@@ -1,0 +1,24 @@
+"""Opens a capture of any format."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from irtui.store import Capture
+from irtui.store.capture import reading
+from irtui.store.opening import connect
+from irtui.store.schema import FORMAT_VERSION
+
+
+def open_capture(path: Path, name: str | None = None) -> Capture:
+    """`name` is what to call the file in messages."""
+    name = name or str(path)
+    with ExitStack() as resources, reading(name):
+        db = connect(path, name, resources)
+        if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+            # Not at the top: it imports every compiler, which would slow the first frame.
+            from irtui.migration import migrate
+
+            db = migrate(db, path, name, resources)
+        capture = Capture(db, path, name, held := ExitStack())
+        held.enter_context(resources.pop_all())
+    return capture

@@ -1,0 +1,44 @@
+"""Tells irtui which files are the user's program. IR can name any file, and only these are read."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from types import FrameType, ModuleType
+
+from . import spool
+from .events import Sources
+
+_reported: set[str] = set()
+_checked: tuple[object, int] = (None, 0)  # for which recording, and how many modules
+
+
+def report(*files: str) -> None:
+    """Those given, those of the running code, and those of the imported modules."""
+    global _checked
+    if _checked[0] is not spool.identity():
+        _reported.clear()
+    found = {*files, *_running_files()}
+    if _checked != (spool.identity(), len(sys.modules)):
+        _checked = spool.identity(), len(sys.modules)
+        found.update(_imported_files())
+    if new := found - _reported:
+        _reported.update(new)
+        spool.emit(Sources(sorted(map(os.path.abspath, new))))
+
+
+def _running_files() -> Iterator[str]:
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        yield frame.f_code.co_filename
+        frame = frame.f_back
+
+
+def _imported_files() -> Iterator[str]:
+    for module in list(sys.modules.values()):
+        # Not `module.__file__`, which would wake a module that loads lazily.
+        if issubclass(type(module), ModuleType):
+            file = object.__getattribute__(module, "__dict__").get("__file__")
+            if isinstance(file, str) and "-packages" + os.sep not in file:
+                yield file

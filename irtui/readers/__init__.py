@@ -1,1 +1,0 @@
-"""One module per output format: a compiler's text or files in, runs out."""

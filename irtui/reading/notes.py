@@ -1,0 +1,18 @@
+"""What several readers say when their source leaves something out."""
+
+# On a row.
+NO_BEFORE = "The source has no dump of this code from just before the pass."
+NO_AFTER = "The source has no whole dump of this code from just after the pass."
+UNACCOUNTED = "No recorded pass accounts for this change."
+OWN_WORK = "The work of this pass itself, apart from the passes that it ran."
+
+# On the capture.
+AFTER_ONLY = (
+    "This source shows IR only after passes, so each before is the previous dump of the same code. "
+    "That is right if every pass was dumped, and none worked on the IR before running others."
+)
+BEFORE_ONLY = (
+    "This source shows IR only before passes, so each after is the next dump of the same code. "
+    "That is right if every pass was dumped."
+)
+CUT_OFF = "The log is cut off: its last dump is incomplete."

@@ -1,0 +1,111 @@
+"""Text as people save it: with CRLF, a BOM, colour codes, padding, or a logger's prefixes.
+
+Each of those is removed only where the file shows a sign of it, so a clean file stays exact.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from irtui.encoding import decode, decode_file
+from irtui.errors import IrtuiError
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CHUNK = 1 << 20
+_LONGEST_LINE = 64 << 20
+_LONGEST_PREFIX = 300
+_NO_BREAK_SPACE = "\xa0"
+
+
+class Banners(NamedTuple):
+    marker: re.Pattern[str]  # found in the line of each
+    start: re.Pattern[str]  # whatever precedes this on that line is a logger's prefix
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    _refuse_utf16(data, path.name)
+    return without_colour(_with_plain_newlines(decode_file(data)))
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def read_log(stream: io.BufferedIOBase, name: str, banners: Banners) -> Iterator[str]:
+    """Clean text, in chunks that end with whole lines."""
+    style: _Style | None = None
+    for chunk in _chunks(stream, name):
+        if style is None and (found := banners.marker.search(chunk.replace(_NO_BREAK_SPACE, " "))):
+            style = _Style(chunk, found.start(), banners)
+        yield style.undo(chunk) if style else chunk
+
+
+class _Style:
+    """What was done to every line of a log on its way here, as its first banner shows."""
+
+    def __init__(self, chunk: str, position: int, banners: Banners) -> None:
+        start = chunk.rfind("\n", 0, position) + 1
+        line = chunk[start:].partition("\n")[0]
+        self._is_from_web = _NO_BREAK_SPACE in line
+        line = line.replace(_NO_BREAK_SPACE, " ")
+        self._is_padded = line.endswith(" ")  # a copy from a terminal fills each line with spaces
+        banner = banners.start.search(line, 0, 2 * _LONGEST_PREFIX)
+        has_prefix = banner is not None and 0 < banner.start() <= _LONGEST_PREFIX
+        self._prefix = _pattern_of(line[: banner.start()]) if banner and has_prefix else None
+
+    def undo(self, chunk: str) -> str:
+        # A web page keeps indentation as no-break spaces. In IR, they stand only in strings.
+        if _NO_BREAK_SPACE in chunk:
+            self._is_from_web |= re.search(f"^ ?{_NO_BREAK_SPACE}", chunk, re.M) is not None
+            if self._is_from_web or self._prefix:
+                chunk = chunk.replace(_NO_BREAK_SPACE, " ")
+        if self._prefix:
+            chunk = self._prefix.sub("\n", "\n" + chunk)[1:]
+        if self._is_padded:
+            chunk = "\n".join(line.rstrip(" ") for line in chunk.split("\n"))
+        return chunk
+
+
+def _chunks(stream: io.BufferedIOBase, name: str) -> Iterator[str]:
+    decode_next = decode_file
+    while data := stream.read(_CHUNK):
+        if decode_next is decode_file:
+            _refuse_utf16(data, name)
+        text = decode_next(data + stream.readline(_LONGEST_LINE))
+        decode_next = decode
+        yield without_colour(_with_plain_newlines(text))
+
+
+def _with_plain_newlines(text: str) -> str:
+    """A lone carriage return ends a line only in a file that has no other line ends."""
+    if "\r" not in text:
+        return text
+    return re.sub(r"\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
+
+
+def _pattern_of(prefix: str) -> re.Pattern[str]:
+    """CI, glog, Ray and the like vary only the digits of their prefix, and their padding."""
+    words = prefix.rstrip()
+    parts = []
+    for word in re.findall(r"\d+|[ \t]+|.", words):
+        if word.isdigit():
+            parts.append(r"\d+")
+        elif word.isspace():
+            parts.append(r"[ \t]+")
+        else:
+            parts.append(re.escape(word))
+    padding = re.escape(prefix[len(words) :])
+    # An editor may have stripped the padding from lines that are otherwise empty.
+    return re.compile(rf"\n{''.join(parts)}(?:{padding}|[ \t]*(?=\n))")
+
+
+def _refuse_utf16(data: bytes, name: str) -> None:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise IrtuiError(
+            f"{name} is UTF-16, as PowerShell's > writes it. Save it as UTF-8, or convert it: "
+            "iconv -f UTF-16 -t UTF-8"
+        )

@@ -1,0 +1,63 @@
+"""Ascending line numbers as short JSON. They come in runs, and each is near the last."""
+
+import json
+from collections.abc import Iterable
+
+from irtui.model import Edits
+from irtui.store.compression import MOST_LINES
+
+
+def pack_lines(lines: Iterable[int]) -> str:
+    return _dump(_as_runs(lines))
+
+
+def unpack_lines(text: str) -> list[int]:
+    return _from_runs(json.loads(text))
+
+
+def pack_edits(edits: Edits) -> str:
+    steps: list[int] = []
+    last_after = last_before = 0
+    for after, before in edits.anchors:
+        steps += after - last_after, before - last_before
+        last_after, last_before = after, before
+    return _dump([_as_runs(edits.removed), _as_runs(edits.added), steps, int(edits.has_metadata)])
+
+
+def unpack_edits(text: str) -> Edits:
+    removed, added, steps, has_metadata = json.loads(text)
+    anchors = []
+    after = before = 0
+    for after_step, before_step in zip(steps[::2], steps[1::2], strict=True):
+        after, before = after + int(after_step), before + int(before_step)
+        anchors.append((after, before))
+    return Edits(_from_runs(removed), _from_runs(added), anchors, bool(has_metadata))
+
+
+def _as_runs(lines: Iterable[int]) -> list[int]:
+    """[3, 4, 5, 9] becomes [3, 3, 3, 1]: skip three, take three, skip three, take one."""
+    runs: list[int] = []
+    end = 0
+    for line in lines:
+        if runs and line == end:
+            runs[-1] += 1
+        else:
+            runs += line - end, 1
+        end = line + 1
+    return runs
+
+
+def _from_runs(runs: list[int]) -> list[int]:
+    lines: list[int] = []
+    end = 0
+    for skipped, taken in zip(runs[::2], runs[1::2], strict=True):
+        if min(skipped, taken) < 0 or end + skipped + taken > MOST_LINES:
+            raise ValueError("it names lines that no snapshot can have")
+        start = end + skipped
+        end = start + taken
+        lines += range(start, end)
+    return lines
+
+
+def _dump(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
