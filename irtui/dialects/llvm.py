@@ -11,6 +11,7 @@ from irtui.model import Location
 
 _STRING = r'"[^"]*"'  # LLVM escapes a quote as \22
 IDENTIFIER = rf"(?:[\w.$\-]++|{_STRING})"
+ALIAS = re.compile(rf"({_STRING}|[!#]\d+\b)")
 _LABEL = re.compile(rf"({IDENTIFIER}):(?: *;.*)?$|; <label>:(\d+)")
 _UNNAMED_ARGUMENT = re.compile(r" %\d+[,)]")
 
@@ -88,7 +89,7 @@ LLVM = Dialect(
     metadata_line=line_start(
         r" +#dbg_| +(?:tail )?call void @llvm\.dbg\.|!\d+ = (?:distinct )?!DI"
     ),
-    alias=re.compile(rf"({_STRING}|[!#]\d+\b)"),
+    alias=ALIAS,
     alias_line=line_start(r"(?:attributes )?([!#]\d+) = (.*)"),
     locator=LlvmLocator,
 )

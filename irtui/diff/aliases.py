@@ -1,64 +1,162 @@
-"""Renumbering of module-wide definitions, such as `!5`, `#2` and `#map1`.
+"""Renumbers aliases: module-wide definitions such as `!5`, `#2` and `#map1`.
 
-Two aliases are the same only if both snapshots define them, and define them equally all the way
-down. A dump of one function defines none, so there a different number is a change.
+A printer numbers them afresh in each dump, so one edit can shift them all. Before two dumps are
+compared, each alias of the old one is given the number of its partner in the new one.
+
+There are two ways to find partners. By definition is exact, and needs dumps that hold the
+definitions. By position needs none, but takes on trust that the two dumps show the same code.
+
+`token` is always a dialect's `alias` pattern. It also matches strings, so that text inside them is
+never taken for an alias. Splitting by it gives plain text at even indices and matches at odd ones.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from itertools import compress
+from operator import ne
 
+from irtui.diff.align import align
 from irtui.diff.document import Document
 from irtui.diff.renames import one_to_one
 
 # Definitions are compared to this depth. What differs below it still shows on its own line.
 _DEPTH = 24
+_VALUE = re.compile(r"%[\w.]+")
+
+
+def renumber(text: str, token: re.Pattern[str], numbers: Mapping[str, str]) -> str:
+    """Replace each alias that is a key of `numbers`."""
+    parts = token.split(text)
+    aliases = parts[1::2]
+    parts[1::2] = map(numbers.get, aliases, aliases)
+    return "".join(parts)
 
 
 def with_aliases_of(new: Document, old: Document) -> Document:
-    """`old`, line for line, with its aliases renumbered to match `new`."""
+    """`old`, line for line, with its aliases renumbered by definition to match `new`.
+
+    A dump of one function defines no aliases, so there a different number stays a change.
+    """
     token = old.dialect.alias
     if not token or not new.aliases or not old.aliases or old.aliases == new.aliases:
         return old
-    pairs = _pair(token, old.aliases, new.aliases)
-    if all(alias == other for alias, other in pairs.items()):
+    partners = partners_by_definition(new.aliases, old.aliases, token)
+    if all(alias == partner for alias, partner in partners.items()):
         return old
-    rename = one_to_one(pairs).get
-    parts = token.split(old.text)
-    parts[1::2] = map(rename, parts[1::2], parts[1::2])
-    return Document("".join(parts), old.dialect)
+    return Document(renumber(old.text, token, one_to_one(partners)), old.dialect)
 
 
-def _pair(token: re.Pattern[str], before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
-    nodes = [(side, alias) for side, table in enumerate((before, after)) for alias in table]
-    index = {node: position for position, node in enumerate(nodes)}
+def numbered_like(new: str, old: str, token: re.Pattern[str] | None) -> str:
+    """The function `old`, with its aliases renumbered by position to match `new`."""
+    if old == new or token is None:
+        return old
+    partners = partners_by_position(new, old, token)
+    # An alias without a partner must not keep a number that was just given to another. It takes
+    # one that no printer writes: `!5` becomes `!05`.
+    spares = {alias: f"{alias[0]}0{alias[1:]}" for alias in partners.values()}
+    return renumber(old, token, spares | partners)
+
+
+def differs_only_in_numbering(old: str, new: str, token: re.Pattern[str]) -> bool:
+    """A quicker and looser test than `numbered_like`: it reads only the lines that differ."""
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    if len(old_lines) != len(new_lines):
+        return False
+    differs = list(map(ne, old_lines, new_lines))
+
+    def all_but_aliases(lines: list[str]) -> list[str]:
+        parts = token.split("\n".join(compress(lines, differs)))
+        parts[1::2] = [match if _is_string(match) else "" for match in parts[1::2]]
+        return parts
+
+    return all_but_aliases(old_lines) == all_but_aliases(new_lines)
+
+
+def partners_by_definition(
+    new: Mapping[str, str], old: Mapping[str, str], token: re.Pattern[str]
+) -> dict[str, str]:
+    """For the aliases in the table `old`, those in `new` that are equal all the way down."""
+    # Each alias of either table is a node, and the aliases that it uses are its children.
     looks: list[Hashable] = []
     children: list[list[int]] = []
-    for side, alias in nodes:
-        parts = token.split((before, after)[side][alias])
-        children.append([index[side, part] for part in parts[1::2] if (side, part) in index])
-        looks.append((alias[0], *(None if (side, part) in index else part for part in parts)))
+    for table in (old, new):
+        node_of = {alias: node for node, alias in enumerate(table, start=len(looks))}
+        for alias, definition in table.items():
+            parts = token.split(definition)
+            children.append([node_of[part] for part in parts[1::2] if part in node_of])
+            sigil = alias[0]
+            looks.append((sigil, *(None if part in node_of else part for part in parts)))
+    classes = _classes_of_equals(looks, children)
 
-    # Definitions can be cyclic, so refine classes of look-alikes until none splits.
+    # Equal definitions can be distinct (two alias scopes), so they pair in order, one to one.
+    old_members = _members(old, classes[: len(old)])
+    new_members = _members(new, classes[len(old) :])
+    return {
+        alias: partner
+        for group, aliases in old_members.items()
+        for alias, partner in zip(aliases, new_members[group], strict=False)
+    }
+
+
+def partners_by_position(new: str, old: str, token: re.Pattern[str]) -> dict[str, str]:
+    """For the aliases used in `old`, those that most often stand in the same places in `new`."""
+    partners: dict[str, str] = {}
+    taken: set[str] = set()
+    for (alias, other), _ in _count_pairs(new, old, token).most_common():
+        is_same_sort = alias[0] == other[0] and not _is_string(alias)
+        if is_same_sort and alias not in partners and other not in taken:
+            partners[alias] = other
+            taken.add(other)
+    return partners
+
+
+def _classes_of_equals(looks: list[Hashable], children: list[list[int]]) -> list[int]:
+    """Definitions can be cyclic, so start from look-alikes, and split classes until none splits."""
     classes = _number(looks)
     for _ in range(_DEPTH):
-        look_up = classes.__getitem__
+        class_of = classes.__getitem__
         refined = _number(
-            [(own, *map(look_up, below)) for own, below in zip(classes, children, strict=True)]
+            [(own, *map(class_of, below)) for own, below in zip(classes, children, strict=True)]
         )
         if refined == classes:
             break
         classes = refined
-
-    # Look-alikes can be distinct (two alias scopes), so they pair in order, one to one.
-    members: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for (side, alias), group in zip(nodes, classes, strict=True):
-        members[group][side].append(alias)
-    return {
-        old: new for olds, news in members.values() for old, new in zip(olds, news, strict=False)
-    }
+    return classes
 
 
 def _number(items: list[Hashable]) -> list[int]:
+    """A number for each item, which equal items share."""
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(item, len(numbers)) for item in items]
+
+
+def _members(table: Mapping[str, str], classes: list[int]) -> defaultdict[int, list[str]]:
+    members: defaultdict[int, list[str]] = defaultdict(list)
+    for alias, group in zip(table, classes, strict=True):
+        members[group].append(alias)
+    return members
+
+
+def _count_pairs(new: str, old: str, token: re.Pattern[str]) -> Counter[tuple[str, str]]:
+    """How often each match in `old` stands where each match in `new` does."""
+    old_parts, new_parts = token.split(old), token.split(new)
+    if old_parts[::2] == new_parts[::2]:
+        return Counter(zip(old_parts[1::2], new_parts[1::2], strict=True))
+    old_lines = [token.split(line) for line in old.split("\n")]
+    new_lines = [token.split(line) for line in new.split("\n")]
+    aligned = align(list(map(_shape, old_lines)), list(map(_shape, new_lines)))
+    return Counter(
+        pair
+        for i, j in zip(*aligned, strict=True)
+        for pair in zip(old_lines[i][1::2], new_lines[j][1::2], strict=True)
+    )
+
+
+def _shape(parts: list[str]) -> tuple[str, ...]:
+    """A split line without its aliases, or the names of its values."""
+    return tuple(_VALUE.sub("%", text) for text in parts[::2])
+
+
+def _is_string(match: str) -> bool:
+    return match[0] == '"'

@@ -17,8 +17,10 @@ class Section(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name, or for other text what it starts with, which tells one table from the next."""
-        return self.name or (f"after {self.text[0]}" if self.first else "")
+        """What tells it from the other sections, even if it has no name."""
+        if self.name or self.first == 0:
+            return self.name
+        return f"after {self.text[0]}"  # each table starts with a character of its own
 
 
 def split_lines(text: str) -> list[str]:
@@ -37,19 +39,26 @@ class Document:
 
     @cached_property
     def sections(self) -> list[Section]:
-        text, pattern = self.text, self.dialect.section
-        # With a newline in front, each match starts at the offset of its own line in `text`.
-        starts = [(m.start(), m[1] or "") for m in pattern.finditer("\n" + text)] if pattern else []
+        starts, names = [0], [""]
+        if self.dialect.section:
+            # With a newline in front, each match starts at the offset of its own line in the text.
+            for found in self.dialect.section.finditer("\n" + self.text):
+                starts.append(found.start())
+                names.append(found[1] or "")
+        ends = [*starts[1:], len(self.text)]
         sections = []
         first = 0
-        for (start, name), (end, _) in zip(
-            [(0, ""), *starts], [*starts, (len(text), "")], strict=True
-        ):
-            if body := text[start:end]:
-                length = body.count("\n") + (body[-1] != "\n")
+        for name, start, end in zip(names, starts, ends, strict=True):
+            if body := self.text[start:end]:
+                length = body.count("\n", 0, -1) + 1  # the last line may lack its newline
                 sections.append(Section(name, first, length, body))
                 first += length
         return sections
+
+    @cached_property
+    def functions(self) -> dict[str, str]:
+        """The text of each function by its name, without the blank lines that follow it."""
+        return {name: text.rstrip("\n") + "\n" for name, _, _, text in self.sections if name}
 
     @cached_property
     def aliases(self) -> dict[str, str]:

@@ -7,9 +7,9 @@ from operator import itemgetter
 
 from irtui.dialects import dialect_of
 from irtui.diff import Document
+from irtui.diff.aliases import numbered_like
 from irtui.diff.align import align
 from irtui.diff.document import Section, split_lines
-from irtui.diff.numbering import numbered_like
 from irtui.model import Edits, Row, Snapshot, Status
 from irtui.queries.edits import edits_of
 from irtui.queries.listing import EFFECTIVE
@@ -101,7 +101,7 @@ def _carry_into(row: Row, after: Document, trails: list[_Trail]) -> dict[int, in
             # Text outside functions is the same text only between dumps of whole modules.
             if (other := sections.get(name)) is None or (not section.name and row.scope):
                 continue
-            ours = numbered_like(other.text, section.text)
+            ours = numbered_like(other.text, section.text, after.dialect.alias)
             stayed = dict(zip(*align(split_lines(ours), split_lines(other.text)), strict=True))
             for offset in range(section.length):
                 # A line that differs was changed by something that left no whole dump.

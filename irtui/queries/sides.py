@@ -1,6 +1,6 @@
 """The two texts to compare: those of one row, or those at the ends of a range of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,18 +31,12 @@ def sides_of_range(capture: Capture, first: Row, last: Row) -> Sides:
     if first.unit is not last.unit:
         raise IrtuiError("a range must lie within one unit")
     first, last = sorted((first, last), key=lambda row: row.id)
-    rows = []
-    for row in capture.rows(
-        unit=first.unit, after=first.id - 1, statuses=[*EFFECTIVE, Status.RENAMED]
-    ):
-        if row.id > last.id:
-            break
-        if not row.spans or row in (first, last):
-            rows.append(row)
+    rows = list(_changes_between(capture, first, last))
     if not rows:
         return sides_of(capture, last)
     is_whole = all(row.scope is None for row in rows)
-    if is_whole or all(a.after == b.before for a, b in pairwise(rows)):
+    is_unbroken = all(row.after == following.before for row, following in pairwise(rows))
+    if is_whole or is_unbroken:
         start = capture.snapshot(rows[0].before)
         if start and not start.text and len(rows) > 1:  # the input, against which all is new
             start = capture.snapshot(rows[0].after)
@@ -50,26 +44,41 @@ def sides_of_range(capture: Capture, first: Row, last: Row) -> Sides:
     return _by_function(capture, [row for row in rows if row.ir == rows[-1].ir])
 
 
+def _changes_between(capture: Capture, first: Row, last: Row) -> Iterator[Row]:
+    """Each change once: a row that spans others counts only at either end."""
+    statuses = [*EFFECTIVE, Status.RENAMED]
+    for row in capture.rows(unit=first.unit, after=first.id - 1, statuses=statuses):
+        if row.id > last.id:
+            break
+        if not row.spans or row in (first, last):
+            yield row
+
+
 def _by_function(capture: Capture, rows: Sequence[Row]) -> Sides:
     """Rows that each show some functions: take each function's first before and last after."""
-    ir = rows[0].ir
     first: dict[str, str] = {}
     last: dict[str, str] = {}
-    skipped = 0
+    incomplete = 0
     for row in rows:
-        before, after = (_functions(capture.snapshot(side)) for side in (row.before, row.after))
-        skipped += not (before or after) or row.before is None or row.after is None
+        before, after = _functions(capture, row.before), _functions(capture, row.after)
+        if row.before is None or row.after is None or not (before or after):
+            incomplete += 1
         if row.after is not None:
+            earliest = before or after
             for name in before | after:
-                first.setdefault(name, (before or after).get(name, ""))
+                first.setdefault(name, earliest.get(name, ""))
                 last[name] = after.get(name, "")
     note = "These passes ran on single functions, so only functions are compared."
-    if skipped:
-        note += f" {skipped} of the rows lack a whole function, so their changes may be missing."
-    texts = ("\n".join(filter(None, side.values())) for side in (first, last))
-    return Sides(Snapshot(ir, next(texts)), Snapshot(ir, next(texts)), note)
+    if incomplete:
+        note += f" {incomplete} of the rows lack a whole function, so their changes may be missing."
+    ir = rows[0].ir
+    return Sides(_joined(ir, first), _joined(ir, last), note)
 
 
-def _functions(snapshot: Snapshot | None) -> dict[str, str]:
-    sections = Document(snapshot.text, dialect_of(snapshot.ir)).sections if snapshot else []
-    return {name: text.rstrip("\n") + "\n" for name, _, _, text in sections if name}
+def _functions(capture: Capture, snapshot_id: int | None) -> dict[str, str]:
+    snapshot = capture.snapshot(snapshot_id)
+    return Document(snapshot.text, dialect_of(snapshot.ir)).functions if snapshot else {}
+
+
+def _joined(ir: str, functions: dict[str, str]) -> Snapshot:
+    return Snapshot(ir, "\n".join(filter(None, functions.values())))

@@ -1,15 +1,15 @@
 """What `opt` needs to run one pass: its flag, and a whole module where LLVM printed a function."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Container, Iterator
 from pathlib import PurePath
 from shlex import quote
 
 from irtui.compilers.interface import Rerun
-from irtui.dialects.llvm import IDENTIFIER, LLVM
+from irtui.compilers.llvm.reader.dumps import Dump, Form
+from irtui.dialects.llvm import ALIAS, IDENTIFIER, LLVM
 from irtui.diff import Document
-from irtui.diff.numbering import partners
+from irtui.diff.aliases import partners_by_position, renumber
 from irtui.model import NO_OPS, Row, Snapshot
 from irtui.store import Capture
 
@@ -59,9 +59,15 @@ _TAKE_OPTIONS = (
     "Inliner",
     "SimpleLoopUnswitch",
 )
-_ALIAS_USE = re.compile(r'("[^"]*")|(,? ![\w.]+ )(!\d+)| (#\d+)')
-_DEFINED = re.compile(rf"^(?:(?:define|declare) [^@\n]*)?@({IDENTIFIER}).*", re.M)
-_OWN_ATTRIBUTES = re.compile(r"^define .* (#\d+)", re.M)
+# Where a word starts inside a class's name: Loop|Rotate, SLP|Vectorizer.
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# ", !tbaa !5" or " #2". Strings match too, so that nothing inside them does.
+_ATTACHMENT = re.compile(r'"[^"]*"|,? ![\w.]+ (?P<metadata>!\d+)| (?P<attributes>#\d+)')
+# "@table = global ...", "declare i32 @puts(ptr)" or "define void @f() {"
+_GLOBAL_LINE = re.compile(rf"^(?:(?:define|declare) [^@\n]*)?@(?P<name>{IDENTIFIER}).*", re.M)
+_GLOBAL_USE = re.compile(rf"@({IDENTIFIER})")
+_OWN_ATTRIBUTES = re.compile(r"^define .* (?P<alias>#\d+)", re.M)
+_DEBUG_RECORD = re.compile(r"\n +#dbg_.*")
 _PIECED = (
     "LLVM printed only the function, so input.ll is the last whole module with its functions "
     "brought up to date. Attributes and metadata may be those of that earlier module, "
@@ -89,10 +95,7 @@ def _opt_for(row: Row) -> str:
 def pipeline_for(row: Row) -> tuple[str, list[str]]:
     """The text for `-passes`, and its caveats."""
     name = row.short_name
-    flag = (
-        _FLAGS.get(name)
-        or re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower()
-    )
+    flag = _FLAGS.get(name) or _WORD_START.sub("-", name).lower()
     caveats = []
     if name in _TAKE_OPTIONS:
         caveats.append("Not exact: pipelines give this pass options, which LLVM does not print.")
@@ -114,28 +117,28 @@ def module_before(capture: Capture, row: Row, before: Snapshot) -> tuple[str | N
         if after and _is_module(after):
             later = (capture.snapshot(r.before) for r in history if r.id > row.id and not r.scope)
             return _completed(_update(after.text, functions), filter(None, later))
-        functions = _functions(after.text) | functions if after else functions
+        if after:
+            functions = _functions(after.text) | functions
     return None, [
         "There is no command, since the capture has no whole module from before this pass."
     ]
 
 
-def _completed(module: str, later_modules: Iterable[Snapshot]) -> tuple[str, list[str]]:
-    """Add the globals and declarations that passes made, from the next module that has them."""
-    used = set(re.findall(rf"@({IDENTIFIER})", _ALIAS_USE.sub("", module)))
+def _completed(module: str, later_modules: Iterator[Snapshot]) -> tuple[str, list[str]]:
+    """Add the globals and declarations that passes made, from the next whole module."""
+    used = set(_GLOBAL_USE.findall(_ATTACHMENT.sub("", module)))
+    undeclared = used.difference(_GLOBAL_LINE.findall(module))
     # opt declares intrinsics itself.
-    missing = {n for n in used.difference(_DEFINED.findall(module)) if not n.startswith("llvm.")}
-    for later in islice(later_modules, 1) if missing else ():
-        for found in _DEFINED.finditer(later.text):
-            if found[1] in missing and not found[0].startswith("define"):
-                missing.remove(found[1])
-                module += _ALIAS_USE.sub(lambda use: use[1] or "", found[0]) + "\n"
-    lacks = (
-        [f"input.ll lacks @{', @'.join(sorted(missing))}, which LLVM never printed."]
-        if missing
-        else []
-    )
-    return module, [_PIECED, *lacks]
+    missing = {name for name in undeclared if not name.startswith("llvm.")}
+    if missing and (later := next(later_modules, None)):
+        for line in _GLOBAL_LINE.finditer(later.text):
+            if line["name"] in missing and not line[0].startswith("define"):
+                missing.remove(line["name"])
+                module += _without_attachments(line[0], keep=()) + "\n"
+    caveats = [_PIECED]
+    if missing:
+        caveats.append(f"input.ll lacks @{', @'.join(sorted(missing))}, which LLVM never printed.")
+    return module, caveats
 
 
 def _is_module(snapshot: Snapshot) -> bool:
@@ -143,26 +146,32 @@ def _is_module(snapshot: Snapshot) -> bool:
 
 
 def _functions(text: str) -> dict[str, str]:
-    return {s.name: s.text for s in Document(text, LLVM).sections if s.name and "\n}\n" in s.text}
+    """Those that are defined, and not just declared."""
+    return Dump(Form.MODULE, text).functions
 
 
 def _update(module: str, functions: dict[str, str]) -> str:
-    sections = Document(module, LLVM).sections
-    return "".join(
-        _in_terms_of(text, functions[name]) + "\n" if name in functions else text
-        for name, _, _, text in sections
-    )
+    pieces = []
+    for section in Document(module, LLVM).sections:
+        newer = functions.get(section.name.strip('"'))
+        pieces.append(_in_terms_of(section.text, newer) + "\n" if newer else section.text)
+    return "".join(pieces)
 
 
-def _in_terms_of(old: str, function: str) -> str:
+def _in_terms_of(in_module: str, function: str) -> str:
     """Renumber a function's `!N` and `#N` as the module has them, and drop those that it lacks."""
-    numbers = partners(old, function)
-    attributes = [_OWN_ATTRIBUTES.search(text) for text in (function, old)]
-    if attributes[0] and attributes[1]:
-        numbers.setdefault(attributes[0][1], attributes[1][1])
+    numbers = partners_by_position(in_module, function, ALIAS)
+    own, modules = _OWN_ATTRIBUTES.search(function), _OWN_ATTRIBUTES.search(in_module)
+    if own and modules:
+        numbers.setdefault(own["alias"], modules["alias"])
+    function = _without_attachments(_DEBUG_RECORD.sub("", function), keep=numbers)
+    return renumber(function, ALIAS, numbers)
 
-    def renumber(use: re.Match[str]) -> str:
-        number = numbers.get(use[3] or use[4])
-        return use[1] or (f"{use[2] or ' '}{number}" if number else "")
 
-    return _ALIAS_USE.sub(renumber, re.sub(r"\n +#dbg_.*", "", function))
+def _without_attachments(text: str, keep: Container[str]) -> str:
+    def kept(found: re.Match[str]) -> str:
+        alias = found["metadata"] or found["attributes"]
+        is_string = alias is None
+        return found[0] if is_string or alias in keep else ""
+
+    return _ATTACHMENT.sub(kept, text)

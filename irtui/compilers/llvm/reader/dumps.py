@@ -51,9 +51,9 @@ class Dump:
         if self.form is Form.MACHINE:
             return {text[len(_MACHINE_START) : text.index("\n")].rpartition(": ")[0]: text}
         return {
-            name.strip('"'): body.rstrip("\n") + "\n"
-            for name, _, _, body in self.document.sections
-            if name and (self.form is Form.FUNCTIONS or "\n}\n" in body)
+            name.strip('"'): body
+            for name, body in self.document.functions.items()
+            if self.form is Form.FUNCTIONS or "\n}\n" in body
         }
 
     @property

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from irtui.compilers.llvm.reader.dumps import Dump, Form
-from irtui.diff.numbering import differs_only_in_numbering, numbered_like
+from irtui.dialects.llvm import ALIAS
+from irtui.diff.aliases import differs_only_in_numbering, numbered_like
 from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
 from irtui.reading.notes import UNACCOUNTED
 from irtui.reading.timeline import BETWEEN_PASSES, input_step
@@ -184,7 +185,7 @@ class ModuleState:
         ):
             text = now.snapshot.text
             if now.form is Form.FUNCTIONS and now.function not in self._freshly_numbered:
-                text = numbered_like(before.snapshot.text, text)
+                text = numbered_like(before.snapshot.text, text, ALIAS)
             run.after, run.status, run.explanation = Snapshot(now.snapshot.ir, text), None, None
             self._sink.add(run)
             return True
@@ -196,7 +197,7 @@ class ModuleState:
 
     def _earlier(self, name: str, new: str) -> str:
         old = self._functions[name].text
-        return old if name in self._freshly_numbered else numbered_like(new, old)
+        return old if name in self._freshly_numbered else numbered_like(new, old, ALIAS)
 
     def _loop_before(self, dump: Dump, function: str | None) -> Before:
         if self._loop and self._loop[1].snapshot == dump.snapshot:
@@ -220,7 +221,9 @@ class ModuleState:
             if name in self._functions:
                 known = self._functions[name].text
                 padding = text[len(text.rstrip("\n")) + 1 :]
-                pieces.append((numbered_like(new[name], known) if name in new else known) + padding)
+                pieces.append(
+                    (numbered_like(new[name], known, ALIAS) if name in new else known) + padding
+                )
             elif name or not first:
                 pieces.append(text)
         pieced = "".join(pieces) + new_tables
@@ -240,10 +243,16 @@ class ModuleState:
             if (
                 known
                 and not unseen
-                and (known.text == text or differs_only_in_numbering(known.text, text))
+                and (known.text == text or differs_only_in_numbering(known.text, text, ALIAS))
             ):
                 continue
-            old = numbered_like(text, known.text) if known and text else known.text if known else ""
+            old = (
+                numbered_like(text, known.text, ALIAS)
+                if known and text
+                else known.text
+                if known
+                else ""
+            )
             if unseen and text:  # a function that is gone was deleted by something else
                 self._share(unseen, old, text)
             elif old != text:

@@ -35,8 +35,8 @@ def parse_module(body: str) -> Module | None:
         return None
     if "class " not in text:
         return Module(dict.fromkeys(re.findall(r"^def @([\w.]+)", text, re.M), text), "relay", text)
-    sections = Document(text, TVMSCRIPT).sections
-    bodies = {s.name: s.text.partition("\n# Metadata")[0].strip() for s in sections if s.name}
+    functions = Document(text, TVMSCRIPT).functions
+    bodies = {name: body.partition("\n# Metadata")[0].strip() for name, body in functions.items()}
     return Module(bodies, "tvmscript", text)
 
 
