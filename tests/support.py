@@ -106,9 +106,10 @@ class Recording:
 class Irtui:
     def __init__(self, folder):
         self.folder = folder
+        self.env = {}
 
-    def __call__(self, *words, **options):
-        return run(*COMMAND, *words, cwd=self.folder, **options)
+    def __call__(self, *words, env=None, **options):
+        return run(*COMMAND, *words, cwd=self.folder, env=self.env | (env or {}), **options)
 
     def start(self, *words, **options):
         command = [*COMMAND, *map(str, words)]
@@ -133,7 +134,8 @@ class Irtui:
         return self.record(*options, self.write("script.py", text), **more)
 
     def json(self, *words):
-        return [json.loads(line) for line in self(*words, "--json").stdout.splitlines()]
+        done = self(words[0], "--json", *words[1:])
+        return [json.loads(line) for line in done.stdout.splitlines()]
 
     def refuses(self, *words, because, **options):
         done = self(*words, **options)

@@ -40,6 +40,13 @@ class Timing(NamedTuple):
     read: Callable[[str], Times]  # it gets that run's stderr
 
 
+class Inquest(NamedTuple):
+    """A run that finds the pass in which a compile died, where its log does not say."""
+
+    flags: list[str]
+    read: Callable[[str], str]  # from that run's stderr, the lines that the log lacks
+
+
 @dataclass
 class Compile:
     """One run of a compiler that writes only to the spool."""
@@ -49,6 +56,7 @@ class Compile:
     real_products: Path | None = None  # where the user's command leaves files of the same names
     printing: list[str] | None = None  # None if it only feeds a later compile
     timing: Timing | None = None
+    inquest: Inquest | None = None
     # The command with flags that make the IR easier to read, but that may change the code.
     readable: list[str] | None = None
     dependencies: Path | None = None  # a folder with a rule for make, which lists what it read
@@ -86,6 +94,7 @@ class Plan:
             stderr=subprocess.STDOUT,
             env={**os.environ, "TMPDIR": str(self.folder)},
             preexec_fn=partial(confine_to, self.folder),
+            close_fds=False,  # a driver checks that its input exists, which may be /dev/fd/63
             check=False,
         )
         return decode(done.stdout)
@@ -116,10 +125,11 @@ class Plan:
         overwritten = {os.path.realpath(output) for output in outputs}
         secured = list(words)
         for index, word in enumerate(words[1:], 1):
-            if descriptor := _DESCRIPTOR.fullmatch(word):
+            path = word.rpartition("=")[2] if word.startswith("-") else word
+            if descriptor := _DESCRIPTOR.fullmatch(path):
                 self.copy_input(int(descriptor["number"] or 0))
-            elif _is_fifo(word):
-                raise IrtuiError(f"{word} is a named pipe, which a second compile cannot read")
+            elif _is_fifo(path):
+                raise IrtuiError(f"{path} is a named pipe, which a second compile cannot read")
             elif os.path.isfile(word) and os.path.realpath(word) in overwritten:  # noqa: PTH113
                 secured[index] = str(shutil.copyfile(word, self.new_folder() / Path(word).name))
                 self.stand_ins[secured[index]] = word

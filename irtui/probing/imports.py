@@ -20,16 +20,19 @@ class _Watcher:
     ) -> ModuleSpec | None:
         if name not in self.callbacks:
             return None
-        others = (
-            f for f in sys.meta_path if not isinstance(f, _Watcher) and hasattr(f, "find_spec")
-        )
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec and spec.loader:
-            spec.loader = _Loader(spec, self.callbacks[name])  # type: ignore[assignment]
-        return spec
+        for finder in sys.meta_path:
+            if isinstance(finder, _Watcher) or not hasattr(finder, "find_spec"):
+                continue
+            if spec := finder.find_spec(name, path, target):
+                if spec.loader:
+                    spec.loader = _Loader(spec, self.callbacks[name])  # type: ignore[assignment]
+                return spec
+        return None
 
 
 class _Loader:
+    """Stands in for the real loader until the module runs, and then calls back."""
+
     def __init__(self, spec: ModuleSpec, callback: Callable[[ModuleType], None]) -> None:
         self._spec = spec
         self._real: Any = spec.loader

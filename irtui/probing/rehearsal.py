@@ -54,8 +54,19 @@ def native(function: Any, *args: Any) -> Step:
     """A call of a ctypes function that runs no Python code, and keeps the GIL."""
     address = ctypes.cast(function, ctypes.c_void_p).value
     assert address
-    converted = [kind.from_param(arg) for kind, arg in zip(function.argtypes, args)]
-    return partial(ctypes.PYFUNCTYPE(None)(address), *converted)
+    converted = [kind.from_param(arg) for kind, arg in zip(function.argtypes or (), args)]
+    return partial(ctypes.PYFUNCTYPE(ctypes.c_void_p)(address), *converted)
+
+
+def storing(step: Step, pointer: ctypes.c_void_p) -> Step:
+    """Keeps the pointer that a native step returns, for later steps."""
+    store = partial(setattr, pointer, "value")
+    return partial(list, map(store, map(_call, [step])))
+
+
+def printing_of(text: ctypes.c_char_p) -> Step:
+    """Writes to the log what an earlier step has left in `text`."""
+    return partial(_libc.dprintf, 2, b"%s", text)
 
 
 def rehearse(steps: Sequence[Step], log: str) -> int:

@@ -5,7 +5,6 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -51,55 +50,80 @@ class _Block:
                 self._excess = self._excess or self._spool.keep_in_bounds()
 
 
+class _Recording:
+    def __init__(self, destination: Destination, title: str, options: Options) -> None:
+        self._progress = Progress(draws=False)
+        self._spool = SpoolFolder.create()
+        try:
+            self._watchdog = Watchdog(self._spool)
+        except OSError:
+            self._spool.remove()
+            raise
+        self._watchdog.wait_until_detached()
+        self._saved: Saved | None = None
+        self._result = Result()
+        self._block = _Block(self._spool)
+        self._reading_is_over = threading.Event()
+        builder = CaptureBuilder(
+            destination,
+            Title(title, title),
+            self._progress,
+            only=options.only,
+            on_commit=self._save,
+        )
+        # Daemons, since a child that is forked inside the block must not wait for them at exit.
+        self._threads = [
+            threading.Thread(target=self._read, args=(builder, options), daemon=True),
+            threading.Thread(
+                target=self._block.tend_spool, args=(self._reading_is_over,), daemon=True
+            ),
+        ]
+        for thread in self._threads:
+            thread.start()
+        probes_spool.restart(probe_settings(self._spool.path, options))
+
+    def finish(self, ended: Exit) -> str | None:
+        """Returns why nothing was recorded, if nothing was and no fault is to blame."""
+        probes_spool.flush()
+        probes_spool.restart({})
+        if os.getpid() != self._block.pid:  # a forked child has left the block
+            return None
+        self._block.exit = ended
+        self._block.has_ended.set()
+        for thread in self._threads:
+            thread.join()
+        if self._result.fault and self._saved:
+            mark_incomplete(self._saved, self._result.fault, ended.ending)
+        self._watchdog.dismiss()
+        return None if self._saved else self._result.why_empty
+
+    def _save(self, saved: Saved) -> None:
+        self._saved = saved
+
+    def _read(self, builder: CaptureBuilder, options: Options) -> None:
+        follow = partial(follow_probes, self._spool.path, options)
+        self._result = follow_to_the_end(follow, builder, self._block)
+        self._reading_is_over.set()
+        if self._result.fault:
+            self._progress.say(f"Recording stopped: {self._result.fault}.")
+
+
 @contextmanager
 def record_here(path: Path, force: bool, options: Options) -> Iterator[None]:
     if probes_spool.is_recording() or "_irtui" in sys.modules:
         raise IrtuiError("this process is already being recorded")
     destination = Destination(path.absolute(), is_chosen=True, force=force)
-    progress = Progress(draws=False)
     try:
-        spool = SpoolFolder.create()
+        recording = _Recording(destination, path.stem, options)
     except OSError as error:
-        progress.say(f"Nothing is recorded: {describe_fault(error)}.")
+        Progress(draws=False).say(f"Nothing is recorded: {describe_fault(error)}.")
         yield
         return
-    commits: list[Saved] = []
-    builder = CaptureBuilder(
-        destination,
-        Title(path.stem, path.stem),
-        progress,
-        only=options.only,
-        on_commit=commits.append,
-    )
-    block, reading_is_over = _Block(spool), threading.Event()
-
-    def read() -> Result:
-        result = follow_to_the_end(partial(follow_probes, spool.path, options), builder, block)
-        reading_is_over.set()
-        if result.fault:
-            progress.say(f"Recording stopped: {result.fault}.")
-        return result
-
-    with ThreadPoolExecutor(2) as threads:
-        reading = threads.submit(read)
-        threads.submit(block.tend_spool, reading_is_over)
-        probes_spool.restart(probe_settings(spool.path, options))
-        ended = Exit(0)
-        try:
-            installing.install()
-            yield
-        except BaseException as error:
-            ended = Exit(1, raised=type(error).__name__)
-            raise
-        finally:
-            probes_spool.flush()
-            probes_spool.restart({})
-            block.exit = ended
-            block.has_ended.set()
-            result = reading.result()
-            if result.fault and commits:
-                mark_incomplete(commits[-1], result.fault, ended.ending)
-            if not spool.remove():
-                Watchdog(spool).dismiss()
-    if not commits and not result.fault:
-        warnings.warn(f"nothing was compiled: {result.why_empty}", stacklevel=3)
+    try:
+        installing.install()
+        yield
+    except BaseException as error:
+        recording.finish(Exit(1, raised=type(error).__name__))
+        raise
+    if why_empty := recording.finish(Exit(0)):
+        warnings.warn(f"nothing was compiled: {why_empty}", stacklevel=3)

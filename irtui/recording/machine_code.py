@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _ELF, _ARCHIVE = b"\x7fELF", b"!<arch>\n"
+_COFF_MACHINES = (b"\x64\x86", b"\x4c\x01", b"\x64\xaa", b"\xc4\x01")  # x86 and Arm
 _MEMBER_HEADER = 60
 _MEMBER_SIZE = slice(48, 58)
 
@@ -13,6 +14,8 @@ _MEMBER_SIZE = slice(48, 58)
 def digest_of(path: Path) -> bytes:
     """Of what is loaded from an ELF file or an archive of them, and of all of any other file."""
     data = path.read_bytes()
+    if data.startswith(_COFF_MACHINES):
+        data = data[:4] + data[8:]  # without the time at which it was written
     parts = _members(data) if data.startswith(_ARCHIVE) else [data]
     digest = hashlib.sha256()
     for part in parts:

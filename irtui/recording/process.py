@@ -5,10 +5,12 @@ irtui blocks every signal and collects them in a thread, so that none can end it
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from irtui.errors import IrtuiError
 from irtui.probing.spool import process_of
@@ -32,6 +34,12 @@ _ENDS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 PYTHON_IGNORES = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
+class _Signal(NamedTuple):
+    number: int
+    sender: int | None
+    time: float
+
+
 class Target:
     def __init__(self, pid: int, witness: Witness, spool: SpoolFolder, progress: Progress) -> None:
         self.pid = pid
@@ -41,7 +49,7 @@ class Target:
         self._witness = witness
         self._spool = spool
         self._progress = progress
-        self._undecided: list[tuple[int, float]] = []  # signals, with when they came
+        self._undecided: list[_Signal] = []
         self._witnessed: dict[int, float] = {}
         self._wants_to_stop = False
         self._last_press: float | None = None
@@ -59,20 +67,21 @@ class Target:
                 self._end_hung_passes()
                 self._follow_status()
 
-    def _receive(self, arrived: list[int]) -> None:
-        now = time.monotonic()
-        for number in arrived:
-            self._undecided.append((number, now))
-            self._take_note(number, now)
+    def _receive(self, arrived: list[_Signal]) -> None:
+        self._undecided += arrived
+        for number, sender, now in arrived:
+            if sender != self.pid:
+                self._take_note(number, now)
 
     def _relay(self) -> None:
         now = time.monotonic()
         self._witnessed |= dict.fromkeys(self._witness.signals(), now)
-        while self._undecided and now - self._undecided[0][1] >= _SPREAD_SECONDS:
-            number, time_of_arrival = self._undecided.pop(0)
+        while self._undecided and now - self._undecided[0].time >= _SPREAD_SECONDS:
+            number, sender, time_of_arrival = self._undecided.pop(0)
             if not self._has_reached_target(number, time_of_arrival):
+                # What the target sends to its parent is meant for whoever started irtui.
                 with suppress(OSError):
-                    os.kill(self.pid, number)
+                    os.kill(os.getppid() if sender == self.pid else self.pid, number)
 
     def _has_reached_target(self, number: int, time_of_arrival: float) -> bool:
         witnessed = self._witnessed.get(number)
@@ -80,7 +89,7 @@ class Target:
             return False
         try:
             return os.getpgid(self.pid) == os.getpgrp()  # a script may start a group of its own
-        except OSError:
+        except OSError:  # it has ended
             return True
 
     def _take_note(self, number: int, now: float) -> None:
@@ -120,6 +129,10 @@ class Target:
             return
         self._receive(_take_signals())  # the signal that did it may have come since the last tick
         if not os.WIFSTOPPED(status):
+            if any(entry.sender == self.pid for entry in self._undecided):
+                time.sleep(_SPREAD_SECONDS)
+                self._undecided = [entry for entry in self._undecided if entry.sender == self.pid]
+                self._relay()
             code = os.waitstatus_to_exitcode(status)
             self.exit = Exit(code, self._last_press is not None, self._was_killed)
         elif os.WSTOPSIG(status) in _STOPS:
@@ -127,8 +140,8 @@ class Target:
         elif self._wants_to_stop:  # the target has answered Ctrl-Z with SIGSTOP
             self._stop(signal.SIGTSTP)
 
-    def _act_alone(self, arrived: list[int]) -> None:
-        for number in arrived:
+    def _act_alone(self, arrived: list[_Signal]) -> None:
+        for number, _, _ in arrived:
             if signal.getsignal(number) is signal.SIG_IGN:
                 continue
             if number in _ENDS:
@@ -139,7 +152,7 @@ class Target:
 
     def _stop(self, number: int) -> None:
         """The shell watches irtui, so irtui stops when the target does. Returns on SIGCONT."""
-        self._undecided = [entry for entry in self._undecided if entry[0] not in _STOPS]
+        self._undecided = [entry for entry in self._undecided if entry.number not in _STOPS]
         with self._progress.hidden():
             signal.raise_signal(number)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
@@ -194,8 +207,15 @@ def _spawn(
         raise IrtuiError(f"cannot run {command[0]}: {error.strerror}") from error
 
 
-def _take_signals() -> list[int]:
-    taken: list[int] = []
+def _take_signals() -> list[_Signal]:
+    taken = []
     while pending := signal.sigpending():
-        taken += (signal.sigwait([number]) for number in sorted(pending))
-    return [number for number in taken if number != signal.SIGCHLD]
+        for number in sorted(pending):
+            if sys.platform == "darwin":
+                signal.sigwait([number])
+                sender = None
+            else:
+                sender = signal.sigwaitinfo([number]).si_pid
+            if number != signal.SIGCHLD:
+                taken.append(_Signal(number, sender, time.monotonic()))
+    return taken

@@ -17,41 +17,8 @@ from irtui.recording.builder import CaptureBuilder
 _BATCH_SECONDS = 0.02
 _POLL_SECONDS = 0.2
 
-
-class _Sender:
-    """A sink that numbers runs and units, since their identity does not cross a pipe."""
-
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe = pipe
-        self._batch: list[tuple[Any, ...]] = []
-        self._noted: set[str] = set()
-        self._deadline = 0.0
-        self._runs = self._units = 0
-
-    def add(self, run: Run) -> None:
-        if not run.id:
-            run.id = self._runs = self._runs + 1
-        self._batch.append(("run", vars(run) | {"unit": self._number(run.unit)}))
-        if time.monotonic() > self._deadline:
-            self.flush()
-
-    def note(self, text: str) -> None:
-        if text not in self._noted:
-            self._noted.add(text)
-            self._batch.append(("note", text))
-
-    def warn(self, text: str) -> None:
-        self._batch.append(("warn", text))
-
-    def flush(self, *last: Any) -> None:
-        self._pipe.send([*self._batch, last] if last else self._batch)
-        self._batch, self._deadline = [], time.monotonic() + _BATCH_SECONDS
-
-    def _number(self, unit: Unit | None) -> int:
-        if unit and not unit.id:
-            self._batch.append(("unit", unit.name, self._number(unit.parent), unit.internal))
-            unit.id = self._units = self._units + 1
-        return unit.id if unit else 0
+# A tag, and what goes with it. Plain tuples are the quickest to pickle.
+_Message = tuple[Any, ...]
 
 
 def read_ahead(read: Callable[[Sink], None], builder: CaptureBuilder) -> None:
@@ -62,7 +29,7 @@ def read_ahead(read: Callable[[Sink], None], builder: CaptureBuilder) -> None:
     process.start()
     theirs.close()
     try:
-        _receive(ours, builder)
+        _Receiver(builder).receive(ours)
     except EOFError:
         raise IrtuiError("the process that was reading the dumps has died") from None
     finally:
@@ -78,39 +45,83 @@ def _read(read: Callable[[Sink], None], pipe: Connection, other_end: Connection)
         try:
             read(sender)
         except IrtuiError as error:
-            sender.flush("end", error)
+            sender.end(error)
         else:
-            sender.flush("end", None)
+            sender.end(None)
 
 
-def _receive(pipe: Connection, builder: CaptureBuilder) -> None:
-    units: list[Unit | None] = [None]
-    ids, nths = array("L", [0]), array("L", [0])  # what the store gave each run, for its revisions
-    while True:
-        while not pipe.poll(_POLL_SECONDS):
-            builder.tick()
-        for message in pipe.recv():
-            match message:
-                case "run", fields:
-                    serial = fields["id"]
-                    if serial == len(ids):
-                        ids.append(0)
-                        nths.append(0)
-                    run = Run(**fields)
-                    run.unit, run.id, run.nth = (
-                        units[fields["unit"]] or run.unit,
-                        ids[serial],
-                        nths[serial],
-                    )
-                    builder.add(run)
-                    ids[serial], nths[serial] = run.id, run.nth
-                case "unit", name, parent, internal:
-                    units.append(Unit(name, units[parent], internal))
-                case "note", text:
-                    builder.note(text)
-                case "warn", text:
-                    builder.warn(text)
-                case "end", None:
-                    return
-                case "end", error:
-                    raise error
+class _Sender:
+    """A sink that numbers runs and units from 1, since their identity does not cross a pipe."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._batch: list[_Message] = []
+        self._noted: set[str] = set()
+        self._deadline = 0.0
+        self._runs = self._units = 0
+
+    def add(self, run: Run) -> None:
+        if not run.id:
+            run.id = self._runs = self._runs + 1
+        self._batch.append(("run", vars(run) | {"unit": self._number(run.unit)}))
+        if time.monotonic() > self._deadline:
+            self._flush()
+
+    def note(self, text: str) -> None:
+        if text not in self._noted:
+            self._noted.add(text)
+            self._batch.append(("note", text))
+
+    def warn(self, text: str) -> None:
+        self._batch.append(("warn", text))
+
+    def end(self, error: IrtuiError | None) -> None:
+        self._batch.append(("end", error))
+        self._flush()
+
+    def _flush(self) -> None:
+        self._pipe.send(self._batch)
+        self._batch, self._deadline = [], time.monotonic() + _BATCH_SECONDS
+
+    def _number(self, unit: Unit) -> int:
+        if not unit.id:
+            parent = self._number(unit.parent) if unit.parent else None
+            unit.id = self._units = self._units + 1
+            self._batch.append(("unit", unit.id, unit.name, parent, unit.internal))
+        return unit.id
+
+
+class _Receiver:
+    def __init__(self, builder: CaptureBuilder) -> None:
+        self._builder = builder
+        self._units: dict[int, Unit] = {}
+        # By the sender's number: the id and `nth` that the store gave each run, for its revisions.
+        self._ids, self._nths = array("L", [0]), array("L", [0])
+
+    def receive(self, pipe: Connection) -> None:
+        while True:
+            while not pipe.poll(_POLL_SECONDS):
+                self._builder.tick()
+            for message in pipe.recv():
+                match message:
+                    case "run", fields:
+                        self._add(Run(**fields), self._units[fields["unit"]])
+                    case "unit", number, name, parent, internal:
+                        self._units[number] = Unit(name, self._units.get(parent), internal)
+                    case "note", text:
+                        self._builder.note(text)
+                    case "warn", text:
+                        self._builder.warn(text)
+                    case "end", None:
+                        return
+                    case "end", error:
+                        raise error
+
+    def _add(self, run: Run, unit: Unit) -> None:
+        number = run.id
+        if number == len(self._ids):
+            self._ids.append(0)
+            self._nths.append(0)
+        run.unit, run.id, run.nth = unit, self._ids[number], self._nths[number]
+        self._builder.add(run)
+        self._ids[number], self._nths[number] = run.id, run.nth

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -31,6 +32,7 @@ _POLL_SECONDS = 0.05
 # A second compile lags behind the first, so it is in a pass that hangs only if it has gone quiet.
 _HUNG_SECONDS = 0.5
 _STOPPED_BY = {-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGQUIT, -signal.SIGKILL}
+_CHUNKS_KEPT = 64
 _HOLD_NO_CODE = (".d", ".rmeta", ".dwo", ".json")
 
 _DIFFERENT = (
@@ -142,12 +144,19 @@ class SecondCompile:
             log.close()
         elif self._real_exit().code and second.code != -signal.SIGKILL:
             self._has_failed = True
+            if job.inquest and second.code > 0:
+                log.feed(job.inquest.read(self._end_of_stderr(job, job.inquest.flags)))
             log.close(self._real_exit().failure)
         else:
             log.abandon()
             reason = last_words.strip().rpartition("\n")[2][:300]
             raise IrtuiError(_FAILED_ALONE.format(second.ending, reason))
         return self._sink.last_unit_name, second.code == 0
+
+    def _end_of_stderr(self, job: Compile, flags: list[str]) -> str:
+        ends: deque[str] = deque(maxlen=_CHUNKS_KEPT)
+        self._run(job, _with_flags(job.command, flags), ends.append)
+        return "".join(ends)
 
     def _made_the_real_code(self, job: Compile) -> bool:
         ours = [
@@ -207,7 +216,8 @@ class SecondCompile:
             lines = WholeLines()
             try:
                 for data in self._chunks(process.stderr.fileno()):
-                    feed(lines.add(data))
+                    if text := lines.add(data):
+                        feed(text)
             except BaseException:
                 kill_tree(process.pid)
                 raise

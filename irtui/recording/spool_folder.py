@@ -84,7 +84,7 @@ class SpoolFolder:
         return {mark.name for mark in self.path.glob(f"*{NATIVE}")}
 
     def empty(self) -> None:
-        """Delete the dumps. Their folders stay, since XLA would complain of a missing one."""
+        """Delete the dumps. Their folders stay, since a compiler may complain without them."""
         for path in self._files():
             with suppress(OSError):
                 path.unlink()

@@ -111,18 +111,13 @@ def _is_python(path: Path) -> bool:
 def _fetch(word: str, folder: Path) -> Path:
     remote = Remote.parse(word)
     if remote is None:
-        hint = (
-            f" To record a command, put -- before it: irtui -- {word} ..."
-            if shutil.which(word)
-            else ""
-        )
-        raise IrtuiError(f"{word}: no such file or folder.{hint}")
+        hint = f" To record a command, put -- before it: irtui -- {word} ..."
+        raise IrtuiError(f"{word}: no such file or folder.{hint if shutil.which(word) else ''}")
     with Progress() as progress:
 
         def show(done: int, size: int | None) -> None:
-            progress.show(
-                f"fetching {remote}: {done / 1e6:.1f}{f' of {size / 1e6:.1f}' if size else ''} MB"
-            )
+            total = f" of {size / 1e6:.1f}" if size else ""
+            progress.show(f"fetching {remote}: {done / 1e6:.1f}{total} MB")
 
         return fetch(remote, folder, show)
 

@@ -11,15 +11,19 @@ from pathlib import Path
 from irtui.recording.processes import kill_tree
 from irtui.recording.spool_folder import SpoolFolder
 
-# Its stdin ends when irtui is gone. Until then it has imported nothing, and so costs nothing.
+# Its stdin ends when irtui is gone. Until then it has imported nothing, and so costs nothing. It is
+# nobody's child, so that a script which records itself never waits for it.
 _PROGRAM = """
-import sys
-orders = sys.stdin.read()
-sys.path.insert(0, sys.argv[1])
-from irtui.recording.watchdog import clean_up
-clean_up(orders, sys.argv[2])
+import os, sys
+if os.fork() == 0:
+    orders = []
+    while (order := sys.stdin.readline().strip()) not in ("", "leave"):
+        orders.append(order)
+    if not order or os.path.exists(sys.argv[2]):
+        sys.path.insert(0, sys.argv[1])
+        from irtui.recording.watchdog import clean_up
+        clean_up([] if order else orders, sys.argv[2])
 """
-_SPARE = "spare"
 _POLL_SECONDS = 0.05
 
 
@@ -44,14 +48,16 @@ class Watchdog:
         """If irtui is killed, so are this process and those below it."""
         self._order(str(pid))
 
+    def wait_until_detached(self) -> None:
+        self._process.wait()
+
     def dismiss(self) -> None:
         """Remove the spool now, or leave the watchdog to do so once nothing writes to it."""
-        self._order(_SPARE)
-        if self._spool.remove():
-            self._process.kill()
-            self._process.wait()
+        self._spool.remove()
+        self._order("leave")
         assert self._process.stdin
         self._process.stdin.close()
+        self.wait_until_detached()
 
     def _order(self, word: str) -> None:
         assert self._process.stdin
@@ -59,10 +65,9 @@ class Watchdog:
             self._process.stdin.write(f"{word}\n".encode())
 
 
-def clean_up(orders: str, folder: str) -> None:
-    if _SPARE not in orders:
-        for pid in orders.split():
-            kill_tree(int(pid))
+def clean_up(pids: list[str], folder: str) -> None:
+    for pid in pids:
+        kill_tree(int(pid))
     os.chdir("/")
     spool = SpoolFolder(Path(folder))
     while not spool.remove():

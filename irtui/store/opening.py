@@ -7,14 +7,23 @@ import struct
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from irtui.errors import IrtuiError
 from irtui.store.schema import APPLICATION_ID, FORMAT_VERSION, SQLITE_MAGIC
 
-# Of SQLite's 100-byte header: magic, page size, page count, user version, application id.
+# SQLite's 100-byte header, of which the fields of `_Header` are read.
 _HEADER = struct.Struct(">16sH10xI28xI4x4s28x")
 _BUSY_SECONDS = 30
 _PLAIN_INDEX = re.compile(r"CREATE (?:UNIQUE )?INDEX \w+ ON \w+ \([\w, ]+\)")
+
+
+class _Header(NamedTuple):
+    magic: bytes
+    page_size: int
+    pages: int
+    version: int
+    application: bytes
 
 
 def connect(path: Path, name: str, resources: ExitStack) -> sqlite3.Connection:
@@ -49,19 +58,20 @@ def _connect(path: Path, mode: str, resources: ExitStack) -> sqlite3.Connection:
     return db
 
 
-def _read_header(path: Path, name: str) -> tuple[int, int, int, bytes]:
+def _read_header(path: Path, name: str) -> _Header:
     with path.open("rb") as file:
         header = file.read(_HEADER.size)
     if not header or not SQLITE_MAGIC.startswith(header[: len(SQLITE_MAGIC)]):
         raise IrtuiError(f"{name} is not an irtui capture" + ("" if header else ": it is empty"))
     if len(header) < _HEADER.size:
         raise IrtuiError(f"{name} is truncated: it has only {len(header)} bytes")
-    return _HEADER.unpack(header)[1:]
+    return _Header._make(_HEADER.unpack(header))
 
 
 def _check_format(path: Path, name: str) -> None:
-    _, _, version, application = _read_header(path, name)
-    if application != APPLICATION_ID:
+    header = _read_header(path, name)
+    version = header.version
+    if header.application != APPLICATION_ID:
         raise IrtuiError(f"{name} is not an irtui capture: it is some other SQLite database")
     if version > FORMAT_VERSION:
         raise IrtuiError(
@@ -72,8 +82,8 @@ def _check_format(path: Path, name: str) -> None:
 
 def _check_length(path: Path, name: str) -> None:
     size = path.stat().st_size  # first, since closing the file drops this process's lock on it
-    page_size, pages, _, _ = _read_header(path, name)
-    if size < (whole := page_size * pages):
+    header = _read_header(path, name)
+    if size < (whole := header.page_size * header.pages):
         raise IrtuiError(f"{name} is truncated: it has {size:,} of its {whole:,} bytes")
 
 

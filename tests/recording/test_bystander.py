@@ -84,13 +84,66 @@ def test_a_compiler_command_runs_as_typed(tmp_path, command):
     ("shell", "command"),
     [
         ('cat two.c | "$@"', "clang-19 -O2 -x c - -c -o two.o"),
+        ('"$@" <(cat two.c)', "clang-19 -O2 -c -o two.o -x c"),
+        ('"$@" -fprofile-list=<(echo fun:f)', "clang-19 -O2 -fprofile-instr-generate -c two.c"),
         ('"$@" < a.ll', "opt-22 -S -passes sroa"),
         ('"$@" <(cat a.mlir)', "mlir-opt-22 --cse"),
         ('echo kept | { "$@"; cat; }', "opt-22 -S -passes=sroa a.ll"),
     ],
 )
 def test_a_compiler_that_reads_a_pipe_gets_all_of_it_and_no_more(tmp_path, shell, command):
-    assert rows_of(both(tmp_path, command.split(), SOURCES, shell=shell))
+    recorded = both(tmp_path, command.split(), SOURCES, shell=shell)
+    assert rows_of(recorded) and len(recorded.said) == 1, recorded.said
+
+
+def test_a_named_pipe_is_left_to_the_users_own_command(tmp_path):
+    command = [tool("clang-19"), "-fprofile-instr-generate", "-fprofile-list=list", "-c", "two.c"]
+    recorded = both(tmp_path, command, SOURCES, shell='mkfifo list; echo fun:f > list & "$@"')
+    assert recorded.outcome.status == 0 and "list is a named pipe" in recorded.said[0]
+
+
+def test_a_signal_that_the_script_sends_its_parent_goes_to_the_shell(tmp_path):
+    code = "import os, signal, time\nwork(), os.kill(os.getppid(), signal.SIGUSR1), time.sleep(0.5)"
+    shell = 'trap "echo told" USR1; "$@"; echo $?'
+    assert (
+        both(tmp_path, SCRIPT, script(LLVMLITE, code), shell=shell).outcome.stdout == b"told\n0\n"
+    )
+
+
+def test_a_limit_on_the_size_of_files_stops_xlas_dumps_before_they_fail(tmp_path):
+    code = "import resource\nwork()\nresource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\nprint(work())"
+    recorded = both(tmp_path, SCRIPT, script(JAX, code))
+    assert rows_of(recorded) and "File too large" in recorded.said[0]
+
+
+def test_timing_leaves_the_scripts_own_timers_alone(irtui):
+    code = """
+work()
+builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+builder.start_pass_timing()
+builder.getModulePassManager().run(llvm.parse_assembly(SOURCE), builder)
+print("SROAPass" in (report := builder.finish_pass_timing()), "#1" in report)
+"""
+    recording = irtui.script(LLVMLITE + code, "--time")
+    assert recording.done.stdout == "True False\n" and recording.done.stderr.count("\n") == 1
+    assert recording.find(name="SROAPass")[0].seconds is not None
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("if not os.fork():\n        sys.exit()\n    os.wait()", 0),
+        ("os.kill(os.getpid(), 15)", -15),
+    ],
+    ids=["a child leaves it", "SIGTERM"],
+)
+def test_a_block_ends_as_it_would_and_leaves_nothing(irtui, ending, status):
+    (temporary := irtui.folder / "tmp").mkdir()
+    code = f"import irtui, os, sys\nwith irtui.record('a.irtui'):\n    work()\n    {ending}"
+    path = irtui.write("a.py", LLVMLITE + code)
+    done = run(PYTHON, path, cwd=irtui.folder, env={"TMPDIR": str(temporary)})
+    assert (done.returncode, done.stderr) == (status, "")
+    wait_until(lambda: not list(temporary.iterdir()))
 
 
 @pytest.mark.parametrize("command", ["clang-19 -x c-header two.c -o two.pch", "clang-19 -E two.c"])

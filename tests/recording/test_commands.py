@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from irtui.recording.machine_code import is_same_program
 from tests import oracles
 from tests.support import (
     DATA,
@@ -236,6 +237,26 @@ def test_a_crashing_pass_is_the_failed_row(irtui, version, flags, name):
     [failed] = recording.find(status="failed")
     assert failed.name.startswith("Trigger") and failed.scope == "sum_squares"
     assert recording.text(failed.before) == recording.text(recording.find(name="SROAPass")[0].after)
+
+
+@versions
+def test_a_fatal_error_in_clangs_back_end_is_the_failed_row(irtui, version):
+    irtui.write("a.c", 'int g(void) __asm__("llvm.arm.get.fpscr");\nint f(void) { return g(); }')
+    command = [tool(f"clang-{version}"), "-O2", "-fno-crash-diagnostics", "-c", "a.c"]
+    recording = irtui.record("--", *command, status=run(*command, cwd=irtui.folder).returncode)
+    [failed] = recording.find(status="failed")
+    assert "Instruction Selection" in failed.name and failed.scope == "f"
+    assert "Cannot select" in failed.error
+
+
+def test_the_time_in_a_windows_object_is_no_difference(tmp_path):
+    objects = [tmp_path / "a.obj", tmp_path / "b.obj"]
+    run(tool("clang-19"), "--driver-mode=cl", "/c", f"/Fo{objects[0]}", "--", DATA / "numbered.ll")
+    data = objects[0].read_bytes()
+    objects[1].write_bytes(data[:4] + bytes(4) + data[8:])
+    assert data[4:8] != bytes(4) and is_same_program(*objects)
+    objects[1].write_bytes(data[:-1] + b"x")
+    assert not is_same_program(*objects)
 
 
 def opt_in_c(irtui, body):

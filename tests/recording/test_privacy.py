@@ -16,9 +16,14 @@ import numba, numpy as np, sys
 W = np.frombuffer(b"PRIVATE-RECORD-0042-" * 1000 + sys.argv[1].encode() + b"PRIVATE-RECORD-0042-" * 1000, np.uint8).copy()
 V = np.arange(500) + 987654
 TEXT = "PRIVATE " * 100
-@numba.njit
+@numba.njit(parallel=True)
 def f(i):
-    return W[i] + V[i] + ord(TEXT[i])
+    if i < 0:
+        raise ValueError(TEXT)
+    total = 0
+    for k in numba.prange(i):
+        total += V[k]
+    return W[i] + total + ord(TEXT[i])
 print(f(3))
 """
 POINTS_ELSEWHERE = '#line 1 "private/secrets.py"\nint f(int x) { return x + 1; }\n#line 1 "private/link.h"\nint h(int x) { return x + 3; }\n'
@@ -32,6 +37,7 @@ def all_text(recording):
 def test_numbas_large_constants_are_elided_and_a_changed_value_still_counts(irtui):
     script = irtui.write("a.py", NUMBA)
     a, b = (irtui.record(script, middle, name=f"{middle}.irtui") for middle in "ab")
+    assert a.find(name="parfor_pass", status="changed") and a.find(name="native_parfor_lowering")
     assert "PRIVATE" not in all_text(a) and "987654" not in all_text(a)
     for start in ("global(W: ", "[40001 x i8] c", "\t<elided data"):  # Numba's IR, LLVM's, assembly
         in_a, in_b = (

@@ -64,6 +64,15 @@ def test_ctrl_c_lets_a_script_save_its_checkpoint(irtui, code):
     assert (irtui.folder / "checkpoint").read_text() == 30 * "x"
 
 
+def test_ctrl_c_ends_a_shells_loop(irtui):
+    irtui.write("a.py", LLVMLITE + "import time\nwork(), print('ready'), time.sleep(600)")
+    with Terminal("bash", "--norc", cwd=irtui.folder) as terminal:
+        terminal.type(f"for n in 1 2; do {IRTUI} record a.py; done\n")
+        terminal.wait_for("ready")
+        terminal.type("\x03"), terminal.wait_for("irtui: saved")
+        terminal.type("echo back-$((1 + 1))\n"), terminal.wait_for("back-2")
+
+
 def test_a_double_ctrl_c_kills_a_script_that_goes_on(irtui):
     code = "import signal, time\nwork()\nsignal.signal(2, lambda *_: (time.sleep(0.15), print('ignored')))\nprint('ready'), time.sleep(600)"
     irtui.write("a.py", LLVMLITE + code)

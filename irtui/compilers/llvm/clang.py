@@ -8,7 +8,7 @@ from pathlib import Path
 from irtui.compilers.llvm import tools
 from irtui.compilers.llvm.probe.flags import REMARKS
 from irtui.compilers.options import Options
-from irtui.compilers.plan import Compile, Plan, Timing, folder_of, with_response_files
+from irtui.compilers.plan import Compile, Inquest, Plan, Timing, folder_of, with_response_files
 
 # `clang -###` prints a job as:  "/usr/bin/clang" "-cc1" "-D" "A=\"b\""
 _WORD = r' "((?:[^"\\]|\\.)*)"'
@@ -27,6 +27,12 @@ _KEEPS_IR = re.compile(
     r"-S$|-emit-llvm|-flto|-fembed-bitcode|-ffat-lto|-fsanitize|-fopenmp$|-coverage-notes-file"
 )
 _EMBEDS_DEVICE_CODE = re.compile(r"-fcuda-include-gpubinary|-fembed-offload-object=.*")
+# [2027-01-02 10:00:00.123] 0x55d0   Executing Pass 'Machine LICM' on Function 'f'...
+_PASS_EVENT = re.compile(
+    r"(?P<what>Executing Pass|Made Modification|Freeing Pass) '(?P<name>.+)' "
+    r"on (?P<kind>\w+) '(?P<scope>.*)'\.\.\.$",
+    re.M,
+)
 _NO_OUTPUT = "/dev/null"
 
 
@@ -68,6 +74,7 @@ def plan(plan: Plan, command: Sequence[str], options: Options) -> None:
             flags = tools.printing_flags(known, words, options, is_old and options.deep is not None)
             job.printing = [word for flag in flags for word in ("-mllvm", flag)]
             job.timing = _timing(plan, job, is_old)
+            job.inquest = Inquest(["-mllvm", "-debug-pass=Executions"], _as_stack_dump)
             job.readable = _readable(job.command)
         plan.compiles.append(job)
 
@@ -126,6 +133,15 @@ def _timing(plan: Plan, job: Compile, is_old: bool) -> Timing:
         trace = plan.new_folder() / "trace.json"
         flag = f"-ftime-trace={trace}"
     return tools.traced([flag, "-ftime-trace-granularity=0"], trace)
+
+
+def _as_stack_dump(trace: str) -> str:
+    """After a fatal error in the back end, only clang's driver prints the running pass."""
+    events = list(_PASS_EVENT.finditer(trace))
+    if not events or events[-1]["what"] != "Executing Pass":
+        return ""
+    name, kind, scope = events[-1].group("name", "kind", "scope")
+    return f"Stack dump:\nRunning pass '{name}' on {kind.lower()} '{scope}'\n"
 
 
 def _with_moved(word: str, moved: dict[str, str]) -> str:

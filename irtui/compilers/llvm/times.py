@@ -22,7 +22,6 @@ def read_trace(data: bytes) -> list[PassTime]:
 
 
 def read_report(text: str) -> list[PassTime]:
-    """Each run in a -time-passes-per-run report, in order within each pass."""
-    passes = text.partition("Analysis execution timing report")[0]
-    runs = sorted(_RUN.finditer(passes), key=lambda run: int(run["nth"]))
+    """Each run in a -time-passes-per-run report, in order within each pass or analysis."""
+    runs = sorted(_RUN.finditer(text), key=lambda run: int(run["nth"]))
     return [PassTime(run["name"], float(run["wall"])) for run in runs]

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import time
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ....encoding import decode, encode
 from ....probing import spool
 from ....probing.events import Note
 from ....probing.logs import call_logged
-from ....probing.rehearsal import Step, native
+from ....probing.rehearsal import Step, native, printing_of, rehearse, storing
 from .events import Timed
 from .flags import CHANGES, EVERY_PASS, LOOP_INPUTS, REMARKS
 from .hooks import hook, unhooked
@@ -80,6 +83,7 @@ class _Probe:
     def _on_ir(
         self, ir: Any, call: Callable[[], Any], steps: Callable[[], list[Step]], builder: Any = None
     ) -> Any:
+        """`ir` is a module, or one of its functions."""
         if isinstance(ir, self._binding.ModuleRef):
             return self._logged([ir], call, steps, ir, builder)
         return call() if ir.is_declaration else self._logged([ir.module], call, steps, ir, builder)
@@ -92,7 +96,7 @@ class _Probe:
         result: Any = None,
         builder: Any = None,
     ) -> Any:
-        """For a pipeline: `result` is what it works on, and `builder` its builder."""
+        """For a pipeline, `result` is the IR that it works on, and `builder` is its builder."""
         unit, first, only_functions = None, None, []
         with spool.guard("an LLVM run was not recorded"):
             if modules and spool.wait_for_room():
@@ -102,19 +106,18 @@ class _Probe:
                 first = str(modules[0])
         if unit is None:
             return call()
-        times: list[tuple[float, str | None]] = []
-        returned = call_logged(
-            partial(self._timed, call, builder, times) if spool.settings.get("time") else call,
-            lambda: [*self._start_printing(only_functions), *steps()],
-            unit,
-            "llvm",
-            None if result is None else partial(str, result),
-            first,
-        )
-        for seconds, report in times:
-            spool.emit(
-                Timed(unit, "code generation" if result is None else "LLVM", seconds, report)
-            )
+        final = None if result is None else partial(str, result)
+
+        def printing() -> list[Step]:
+            return [*self._start_printing(only_functions), *steps()]
+
+        if not spool.settings.get("time"):
+            return call_logged(call, printing, unit, "llvm", final, first)
+        report = self._time_passes(steps, builder) if builder else None
+        stopwatch = _Stopwatch(call)
+        returned = call_logged(stopwatch, printing, unit, "llvm", final, first)
+        stage = "code generation" if result is None else "LLVM"
+        spool.emit(Timed(unit, stage, stopwatch.seconds, report))
         return returned
 
     def _start_printing(self, only_functions: list[str]) -> list[Step]:
@@ -124,24 +127,52 @@ class _Probe:
         if only_functions:
             flags = [flag + "=quiet" if flag == "-print-changed" else flag for flag in flags]
             flags.append("-filter-print-funcs=" + ",".join(only_functions))
-        set_option = unhooked(self._lib, "LLVMPY_SetCommandLine")
-        return [native(set_option, b"irtui", flag.encode()) for flag in flags]
+        return self._setting(flags)
 
-    def _timed(
-        self, call: Callable[[], Any], builder: Any, times: list[tuple[float, str | None]]
-    ) -> Any:
-        # A builder has one timer, which the script may be using. An old llvmlite has none.
-        can_report = getattr(builder, "_time_passes_handler", "absent") is None
-        if can_report:
-            self._binding.set_option("irtui", "-time-passes-per-run")
-            builder.start_pass_timing()
+    def _setting(self, flags: list[str]) -> list[Step]:
+        set_option = unhooked(self._lib, "LLVMPY_SetCommandLine")
+        return [native(set_option, b"irtui", encode(flag)) for flag in flags]
+
+    def _time_passes(self, steps: Callable[[], list[Step]], builder: Any) -> str | None:
+        """In a rehearsal of its own, since the script may be using LLVM's timers itself."""
+        if not hasattr(self._lib, "LLVMPY_EnableTimePasses"):
+            return None
+        with spool.guard("some LLVM passes have no times"):
+            create, enable, finish = (
+                unhooked(self._lib, f"LLVMPY_{name}")
+                for name in (
+                    "CreateTimePassesHandler",
+                    "EnableTimePasses",
+                    "ReportAndDisableTimePasses",
+                )
+            )
+            address, report = ctypes.c_void_p(), ctypes.c_char_p()
+            timers = create.restype.from_buffer(address)  # the same pointer, with its type
+            timed = [
+                *self._setting(["-time-passes-per-run"]),
+                storing(native(create), address),
+                native(enable, builder, timers),
+                *steps(),
+                native(finish, timers, ctypes.byref(report)),
+                printing_of(report),
+            ]
+            path = spool.path_of(spool.new_key())
+            rehearse(timed, path)
+            with open(path, "rb") as file:
+                os.unlink(path)
+                return decode(file.read())
+        return None
+
+
+class _Stopwatch:
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.seconds = 0.0
+        self._call = call
+
+    def __call__(self) -> Any:
         start = time.perf_counter()
-        result = call()
-        seconds = time.perf_counter() - start
-        report = builder.finish_pass_timing() if can_report else None
-        if can_report:
-            builder._time_passes_handler = None
-        times.append((seconds, report))
+        result = self._call()
+        self.seconds = time.perf_counter() - start
         return result
 
 

@@ -3,42 +3,53 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ....probing.elision import MOST_BYTES, MOST_ELEMENTS, elided
 
 _HOLD_A_VALUE = ("Const", "Global", "FreeVar")
-# Labels by the id of their value, which is held so that the id is not reused.
-_labels: dict[int, tuple[Any, str | None]] = {}
-_labelled: Any = None  # the function whose values those are
+
+
+class _Labels(threading.local):
+    """A large array is hashed once for each function, and not once for each pass."""
+
+    def __init__(self) -> None:
+        self._function: Any = None
+        self._by_id: dict[int, tuple[Any, str | None]] = {}  # held, so that the id is not reused
+
+    def of(self, value: Any, function: Any) -> str | None:
+        if self._function is not function:  # the script may have changed an array since
+            self._function, self._by_id = function, {}
+        if id(value) not in self._by_id:
+            self._by_id[id(value)] = value, _label(value)
+        return self._by_id[id(value)][1]
+
+
+_labels = _Labels()
 
 
 def dump(function_ir: Any) -> str:
-    global _labelled
-    if _labelled is not function_ir.func_id:  # the script may have changed an array since
-        _labelled = function_ir.func_id
-        _labels.clear()
     file = io.StringIO()
     function_ir.dump(file=file)
     text = file.getvalue()
-    for holder in _holders(function_ir):
-        value = holder.value
-        if id(value) not in _labels:
-            _labels[id(value)] = value, _label(value)
-        if label := _labels[id(value)][1]:
-            printed = str(holder)
-            start = printed.removesuffix(f"{value!s})")
-            text = text.replace(printed, f"{start}{label})")
+    for value in _values(function_ir.blocks.values()):
+        if label := _labels.of(value, function_ir.func_id):
+            text = text.replace(repr(value), label).replace(str(value), label)
     return text
 
 
-def _holders(function_ir: Any) -> Iterator[Any]:
-    for block in function_ir.blocks.values():
+def _values(blocks: Iterable[Any]) -> Iterator[Any]:
+    for block in blocks:
         for statement in block.body:
-            holder = getattr(statement, "value", None)
-            if type(holder).__name__ in _HOLD_A_VALUE:
-                yield holder
+            kind = type(statement).__name__
+            if kind == "Assign" and type(statement.value).__name__ in _HOLD_A_VALUE:
+                yield statement.value.value
+            elif kind.endswith("Raise"):
+                yield from getattr(statement, "exc_args", None) or ()
+            elif kind == "Parfor":
+                yield from _values([statement.init_block, *statement.loop_body.values()])
 
 
 def _label(value: Any) -> str | None:

@@ -53,7 +53,8 @@ def _build(
             stage = "LLVM and code generation" if kind == "llvm" else "code generation"
             spool.emit(StageTime(stage, seconds))
             form, ir = _BACK_ENDS[kind]
-            source = (getattr(built, "inspect_source", None) or built.get_source)(form)
+            is_recent = hasattr(built, "inspect_source")
+            source = built.inspect_source(form) if is_recent else built.get_source(form)
             names = " ".join(str(variable.name_hint) for variable in module.functions)
             is_deep = kind == "llvm" and spool.matches("deep", names)
             log = _log_llvm_passes(tvm, real, module, target) if is_deep else None

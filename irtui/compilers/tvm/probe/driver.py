@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import runpy
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -25,7 +26,8 @@ def main(path: str, name: str, passes: str) -> None:
     chosen = [] if passes == "default" else [_make_pass(word.strip()) for word in passes.split(",")]
     module = _load(tvm, path, name)
     if not chosen:
-        (getattr(tvm, "compile", None) or tvm.build)(module, target="llvm")
+        build = tvm.compile if hasattr(tvm, "compile") else tvm.build
+        build(module, target="llvm")
     with tvm.target.Target("llvm", host="llvm"):
         for chosen_pass in chosen:
             module = chosen_pass(module)
@@ -41,9 +43,8 @@ def _load(tvm: Any, path: str, name: str) -> Any:
     except Exception as error:
         raise Refusal(f"TVM cannot read {name}: {spool.describe(error)[-400:]}") from None
     modules = [value for value in found if isinstance(value, tvm.IRModule)]
-    modules = modules or [
-        tvm.IRModule.from_expr(v) for v in found if isinstance(v, tvm.ir.BaseFunc)
-    ]
+    functions = [value for value in found if isinstance(value, tvm.ir.BaseFunc)]
+    modules = modules or list(map(tvm.IRModule.from_expr, functions))
     if not modules:
         raise Refusal(f"{name} defines no IRModule. Without --passes it would run as a script.")
     return modules[-1]
@@ -52,12 +53,12 @@ def _load(tvm: Any, path: str, name: str) -> Any:
 def _make_pass(name: str) -> Any:
     prefix, _, last = name.rpartition(".")
     known: dict[str, Any] = {}
-    for namespace in sorted(_NAMESPACES, key=lambda space: not space.startswith(prefix or "relax")):
-        try:
-            members = vars(import_module(f"tvm.{namespace}"))
-        except ImportError:
-            continue
-        known = {**{key: value for key, value in members.items() if key[0].isupper()}, **known}
+    preferred = [namespace for namespace in _NAMESPACES if namespace.startswith(prefix or "relax")]
+    for namespace in (*preferred, *_NAMESPACES):
+        with suppress(ImportError):  # each version has only some of them
+            for member, make in vars(import_module(f"tvm.{namespace}")).items():
+                if member[0].isupper():
+                    known.setdefault(member, make)
     if last not in known:
         raise Refusal(f"TVM has no pass {name}.{suggest(last, list(known))}")
     try:

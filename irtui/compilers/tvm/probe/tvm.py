@@ -55,13 +55,14 @@ def _instrument_contexts(tvm: ModuleType, recorder: Recorder) -> None:
         return [*(other for other in instruments or () if not ours.same_as(other)), ours]
 
     def arm() -> None:
-        """Each thread has a default context of its own, which no Python code constructs."""
+        """Join this thread's default context, which no Python code constructs."""
         with spool.guard("TVM passes on one thread were not recorded"):
             current = context.current()
             if not any(ours.same_as(other) for other in current.instruments):
                 override(current, with_ours(current.instruments))
 
-    # Overriding a live context would exit and re-enter the user's instruments, so join at birth.
+    # Overriding a live context would exit and re-enter the user's instruments, so ours is added
+    # as each context is constructed.
     def construct(
         real: Callable[..., None],
         self: Any,
@@ -91,7 +92,7 @@ def _instrument_contexts(tvm: ModuleType, recorder: Recorder) -> None:
         lambda real, self, instruments: real(self, with_ours(instruments)),
     )
     wrap(tvm.transform.Pass, "__call__", run)
-    # C++ starts passes too, without going through Pass.__call__.
+    # C++ starts passes too, without Pass.__call__, so each new thread must be armed as it starts.
     wrap(threading.Thread, "_bootstrap_inner", run)
     arm()
     if hasattr(tvm, "lower"):  # up to 0.19

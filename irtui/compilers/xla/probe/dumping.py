@@ -6,7 +6,9 @@ version does not know would kill the process.
 
 from __future__ import annotations
 
+import errno
 import os
+import resource
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -35,6 +37,8 @@ _ASKS_FOR_DUMPS = (
     "xla_dump_hlo_as_dot",
     "xla_dump_hlo_as_html",
 )
+# A generous bound on the size of one dump, as a multiple of that of the module's earlier forms.
+_DUMP_RATIO = 50
 _UNKNOWN_OPTION = "No such compile option"
 
 _options = {**_DUMP_OPTIONS, **_OPTIONAL}
@@ -61,11 +65,14 @@ def asks_for_dumps(options: Any) -> bool:
 def compile_with_dumps(run: Callable[[], Any], options: Any, program: Program) -> Any:
     folder = error = None
     with spool.guard("an XLA module was not recorded"):
-        if spool.wait_for_room():
+        largest_file = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+        if 0 <= largest_file < _DUMP_RATIO * sum(len(stage.text) for stage in program.stages):
+            spool.stop(errno.EFBIG)  # XLA would report each dump that failed on the script's stderr
+        elif spool.wait_for_room():
             folder = _announce(program, options)
-    if folder is None:
+    path = spool.path_of(folder or "")
+    if folder is None or not spool.is_recording():  # recording may have stopped just now
         return run()
-    path = spool.path_of(folder)
     try:
         return _run_dumping(run, options, path)
     except BaseException as raised:
@@ -92,8 +99,9 @@ def _announce(program: Program, options: Any) -> str:
         for suffix, data in saved.items():
             with open(path + suffix, "wb") as file:
                 file.write(data)
-    os.mkdir(path + spool.DUMPING)
     spool.emit(CompileBegan(folder, program.name, program.internal, program.stages, replay))
+    if spool.is_recording():
+        os.mkdir(path + spool.DUMPING)
     return folder
 
 

@@ -14,7 +14,8 @@ _DUMP_TO = re.compile(
     r"""--xla_dump_to=(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>\S*))"""
 )
 _OURS = '--xla_dump_to="{}" --xla_dump_hlo_pass_re=.+ --xla_dump_hlo_as_text'
-_OURS_PATTERN = re.compile(" ?" + re.escape(_OURS).replace(r"\{\}", r'[^"]*\.dumping'))
+_BEFORE_FOLDER, _AFTER_FOLDER = map(re.escape, _OURS.split("{}"))
+_OURS_PATTERN = re.compile(f' ?{_BEFORE_FOLDER}[^"]*{re.escape(spool.DUMPING)}{_AFTER_FOLDER}')
 
 
 def dump_through_flags() -> None:
