@@ -2,8 +2,19 @@
 
 import re
 
-from irtui.dialects.base import Dialect, line_start
+from irtui.dialects.base import Dialect, line_start, verbose
 from irtui.dialects.constants import elide_assembly
+
+# A label in assembly, or its header in a disassembly:
+#   sum:
+#   0000000000000040 <sum>:
+_FUNCTION = r"(?:[0-9a-f]{16} <)?(?P<name>[A-Za-z_][\w.$\-]*)>?:"
+#   4c:   addl %esi, %eax
+_OP = r"""
+    \s+
+    (?: [0-9a-f]+: \s+ )?  # its address, in a disassembly
+    (?P<op> [a-z][\w.]* )
+"""
 
 ASM = Dialect(
     name="asm",
@@ -11,17 +22,31 @@ ASM = Dialect(
     elide=elide_assembly,
     suffix=".s",
     lexer="gas",
-    section=line_start(r"(?:[0-9a-f]{16} <)?([A-Za-z_][\w.$\-]*)>?:"),
-    op=re.compile(r"\s+(?:[0-9a-f]+:\s+)?([a-z][\w.]*)"),
+    section=line_start(_FUNCTION),
+    op=verbose(_OP),
     metadata_line=line_start(r"\s+\.(?:loc|file|cfi_\w+)\b"),
 )
+
+# .visible .func (.param .b32 result) twice(
+_PTX_FUNCTION = r"""
+    (?: \.\w+ [ ] )*         # its linkage
+    \.(?:entry|func) [ ]
+    (?: \( .*? \) [ ] )?     # its result
+    (?P<name> [\w$]+ )
+"""
+#   @%p1 bra $L__BB0_2;
+_PTX_OP = r"""
+    \s+
+    (?: @\S+ [ ] )?  # its predicate
+    (?P<op> [a-z]\w* )
+"""
 
 PTX = Dialect(
     name="ptx",
     title="PTX",
     suffix=".ptx",
     lexer="ptx",
-    section=line_start(r"(?:\.\w+ )*\.(?:entry|func) (?:\(.*?\) )?([\w$]+)"),
-    op=re.compile(r"\s+(?:@\S+ )?([a-z]\w*)"),
+    section=line_start(_PTX_FUNCTION, re.VERBOSE),
+    op=verbose(_PTX_OP),
     metadata_line=line_start(r"\s+\.(?:loc|file)\b"),
 )

@@ -1,4 +1,12 @@
-"""What irtui needs to know about an IR. A dialect is data: patterns, not code paths."""
+"""What irtui needs to know about an IR. A dialect is data: patterns, not code paths.
+
+The engine calls `split` and `findall` on these patterns, which go by the position of a group and
+not by its name. So a field below that speaks of "the group" needs exactly one capturing group, and
+any other parentheses must be `(?:...)`. The names that the dialects give them are for the reader.
+
+In a verbose pattern, `[ ]` is a space and `\\#` is a `#`. The forms `++` and `*+` never give back
+what they have matched, which keeps a search linear.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -8,27 +16,34 @@ from pygments.lexer import Lexer
 
 from irtui.dialects.locations import Locator
 
-# It may run to the end of the line, so that a stray quote cannot make a search quadratic.
+# "a \"quoted\" word". It may run to the end of the line, so that a stray quote cannot make a search
+# quadratic.
 STRING = r'"(?:[^"\\\n]+|\\.?)*+"?'
-NUMBER = r"-?(?:0x[0-9a-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)"
+_HEXADECIMAL = r"0x[0-9a-fA-F]+"
+_DECIMAL = r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
+NUMBER = rf"-?(?:{_HEXADECIMAL}|{_DECIMAL})"
 
 
-def line_start(pattern: str) -> re.Pattern[str]:
+def verbose(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE)
+
+
+def line_start(pattern: str, flags: re.RegexFlag = re.NOFLAG) -> re.Pattern[str]:
     """Match the newline before each line that starts with `pattern`.
 
     `re` finds a literal newline several times faster than it tries `^` at every position.
     """
-    return re.compile(rf"\n(?={pattern})")
+    return re.compile(rf"\n(?={pattern})", flags)
 
 
 @dataclass(frozen=True, eq=False)
 class Names:
     """How a function names its values and blocks."""
 
-    # One group, which matches a name. It should also match strings whole, so that text inside
-    # them is never taken for a name: what no line defines is never renamed.
+    # The group is the whole match: a name. It should also match strings whole, so that text inside
+    # them is never taken for a name. That is harmless, since what no line defines is never renamed.
     token: re.Pattern[str]
-    definition: re.Pattern[str]  # each match is a name that the line defines
+    definition: re.Pattern[str]  # each match, or its group, is a name that the line defines
     header: str | None = None  # on a line that starts with this, every name is defined
     elided: str | None = None  # a line with this text hides its value, so its name identifies it
     reused: str | None = None  # names with this prefix are defined afresh in each region
@@ -40,19 +55,20 @@ class Dialect:
     name: str
     suffix: str
     lexer: type[Lexer] | str  # a class, or the alias of one that ships with Pygments
-    # From `line_start`: where a function or a table begins. Group 1, if it matches, is its name.
+    # From `line_start`: where a function or a table begins. The group is a function's name.
     section: re.Pattern[str] | None = None
-    op: re.Pattern[str] | None = None  # group 1 is the line's operation
+    op: re.Pattern[str] | None = None  # the group is the line's operation
     names: Names | None = None
     # Drops what the printer derives from other lines, and spells each name in one way.
     tidy: Callable[[str], str] | None = None
-    # Debug info and locations: inside a line (strings go in group 1 and stay), and whole lines.
+    # Debug info and locations inside a line. A match is replaced with the group, so a string that
+    # the group matches stays as it is.
     metadata: re.Pattern[str] | None = None
-    metadata_line: re.Pattern[str] | None = None  # from `line_start`
-    # Numbered, module-wide definitions. As for `Names.token`; `X = ...` in column 0 defines X.
+    metadata_line: re.Pattern[str] | None = None  # from `line_start`: a whole line of debug info
+    # The name of a numbered, module-wide definition. The group is as for `Names.token`.
     alias: re.Pattern[str] | None = None
-    alias_line: re.Pattern[str] | None = None  # from `line_start`; groups: alias, definition
-    tensor: re.Pattern[str] | None = None  # the type of one; groups `dims` and `dtype`
+    alias_line: re.Pattern[str] | None = None  # from `line_start`; two groups: alias, definition
+    tensor: re.Pattern[str] | None = None  # the type of one; two groups, named `dims` and `dtype`
     locator: type[Locator] | None = None
     title: str = "text"  # as in "to LLVM IR"
     stage: str | None = None  # what its passes are called in a table of times, if not its title
@@ -60,9 +76,13 @@ class Dialect:
     # How a file of it starts: as text, after any comments, and in its binary forms.
     start: re.Pattern[str] | None = None
     magic: tuple[bytes, ...] = ()
-    callee: re.Pattern[str] | None = None  # group 1 is a function that the line's op stands for
+    callee: re.Pattern[str] | None = None  # the group is a function that the line's op stands for
     lost_value: re.Pattern[str] | None = None  # stands for a constant, and has no digest of it
     elide: Callable[[str], str] | None = None  # replaces large constants with digests
+
+    @property
+    def has_metadata(self) -> bool:
+        return bool(self.metadata or self.metadata_line)
 
     def without_large_constants(self, text: str) -> str:
         return self.elide(text) if self.elide else text

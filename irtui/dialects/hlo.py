@@ -6,12 +6,51 @@ from collections.abc import Iterator
 from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
+from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start, verbose
 from irtui.dialects.locations import DEEPEST_STACK
 from irtui.model import Location
 
 _NAME = r"%?[A-Za-z_][\w.\-]*"
+
+# ENTRY %main.9 (x: f32[4]) -> f32[] {
+_COMPUTATION = r"(?:ENTRY )?%?(?P<name>[\w.\-]+) .*\{\n"
+# In that header, "x: ". It may follow a comment, as in /*index=5*/x: f32[4].
 _PARAMETER_NAME = re.compile(r"(?<=[( /])[\w.\-]+: ")
+
+#   ROOT %sum.3 = f32[4]{0} add(%x, %y)
+_OP = r"""
+    [ ]+ (?:ROOT[ ])? \S+ [ ]=[ ]
+    .*? [ ]                        # its type
+    (?P<op> [a-z][\w\-]* ) \(
+"""
+_DEFINITION = rf"^ +(?:ROOT )?(?P<name>{_NAME}) = "
+# A name may have no %, so only its place tells it from other words.
+_TOKEN = rf"""(?P<token>
+      {STRING}
+    | _computations=\{{ [^}}]* \}}  # a list of computations, taken whole since none is a value
+    | (?<= [ (/{{] ) {_NAME} (?= [,)}}] | [ ]=[ ] )  # an operand, or a result
+)"""
+
+# , metadata={op_name="jit(f)/add" stack_frame_id=3}
+_METADATA = rf"""
+    ,[ ]metadata=\{{
+    (?: [^"{{}}]+ | {STRING} | \{{ [^{{}}]* \}} )*+  # braces nest one level deep
+    \}}
+"""
+# The tables above the computations. Each has a title, then numbered entries.
+_TABLE_TITLE = r"(?:FileNames|FunctionNames|FileLocations|StackFrames)\n"
+_TABLE_ENTRY = r'\d+ ["{]'
+# 1 "train.py"
+_FILE = re.compile(r'\n(?P<id>\d+) "(?P<path>.*)"')
+# 2 {file_name_id=1 function_name_id=1 line=22 end_line=22 column=4 end_column=9}
+_PLACE = re.compile(r"\n(?P<id>\d+) \{file_name_id=(?P<file>\d+) \S+ line=(?P<line>\d+)")
+# 3 {file_location_id=2 parent_frame_id=1}
+_FRAME = re.compile(
+    r"\n(?P<id>\d+) \{file_location_id=(?P<place>\d+) parent_frame_id=(?P<parent>\d+)"
+)
+# An instruction's metadata names a frame. In older versions, it holds the place itself.
+_FRAME_ID = re.compile(r"stack_frame_id=(?P<id>\d+)")
+_SOURCE = re.compile(r'source_file="(?P<path>.*?)" source_line=(?P<line>\d+)')
 
 
 class HloLexer(RegexLexer):
@@ -23,9 +62,9 @@ class HloLexer(RegexLexer):
             (rf'metadata=\{{(?:{STRING}|[^"}}])*\}}?', Comment),
             (STRING, String),
             (r"(?:HloModule|ENTRY|ROOT)\b", Keyword.Declaration),
-            (rf"(?:^|(?<=^ENTRY )){_NAME}(?= \(| \{{)", Name.Function),
-            (r"(\w+\[[^\]]*\])(\{[^}]*\})?", bygroups(Keyword.Type, Comment)),
-            (rf"(?<==)%{_NAME}", Name.Function),
+            (rf"(?:^|(?<=^ENTRY )){_NAME}(?= \(| \{{)", Name.Function),  # in its header
+            (r"(\w+\[[^\]]*\])(\{[^}]*\})?", bygroups(Keyword.Type, Comment)),  # f32[4]{0}
+            (rf"(?<==)%{_NAME}", Name.Function),  # calls=%f
             (rf"%{_NAME}|{_NAME}(?= = )", Name.Variable),
             (r"[a-z][\w\-]*(?=\()", Keyword),
             (r"[\w\-]+(?==)", Name.Attribute),
@@ -39,51 +78,49 @@ class HloLocator:
     REFERENCE = re.compile(r'stack_frame_id=\d+|source_file=".*?" source_line=\d+')
 
     def __init__(self, text: str) -> None:
-        tables = text[: text.find("\n}\n")]
-        files = dict(re.findall(r'\n(\d+) "(.*)"', tables.partition("\nFunctionNames\n")[0]))
-        places = re.findall(r"\n(\d+) \{file_name_id=(\d+) \S+ line=(\d+)", tables)
-        self._places = {key: Location(files.get(file, ""), int(line)) for key, file, line in places}
-        frames = re.findall(r"\n(\d+) \{file_location_id=(\d+) parent_frame_id=(\d+)", tables)
+        tables = text[: text.find("\n}\n")]  # they stand above the end of the first computation
+        files = dict(_FILE.findall(tables.partition("\nFunctionNames\n")[0]))
+        self._places = {
+            key: Location(files.get(file, ""), int(line))
+            for key, file, line in _PLACE.findall(tables)
+        }
         # XLA prints each parent's id plus one.
-        self._frames = {int(key): (place, int(parent) - 1) for key, place, parent in frames}
+        self._frames = {
+            int(key): (place, int(parent) - 1) for key, place, parent in _FRAME.findall(tables)
+        }
 
     def frames(self, line: str) -> Iterator[Location]:
-        if found := re.search(r"stack_frame_id=(\d+)", line):
-            frame = int(found[1])
+        if found := _FRAME_ID.search(line):
+            frame = int(found["id"])
             for _ in range(DEEPEST_STACK):
                 if frame not in self._frames:
                     break
                 place, frame = self._frames[frame]
                 yield self._places.get(place, Location("", 0))
-        elif found := re.search(r'source_file="(.*?)" source_line=(\d+)', line):
-            yield Location(found[1], int(found[2]))
+        elif found := _SOURCE.search(line):
+            yield Location(found["path"], int(found["line"]))
 
 
 def _tidy(line: str) -> str:
     """A computation's header repeats the names of its parameter instructions."""
-    return _PARAMETER_NAME.sub("", line) if line.endswith(" {") and line[0] != " " else line
+    is_header = line.endswith(" {") and not line.startswith(" ")
+    return _PARAMETER_NAME.sub("", line) if is_header else line
 
 
 HLO = Dialect(
     name="hlo",
     title="HLO",
     start=re.compile("HloModule "),
-    callee=re.compile(r"(?:calls|to_apply)=%?([\w.\-]+)"),
+    callee=re.compile(r"(?:calls|to_apply)=%?(?P<name>[\w.\-]+)"),
     lost_value=re.compile(r"constant\(\{\.\.\.\}\)"),
     suffix=".hlo",
     lexer=HloLexer,
-    section=line_start(r"(?:ENTRY )?%?([\w.\-]+) .*\{\n"),
-    op=re.compile(r" +(?:ROOT )?\S+ = .*? ([a-z][\w\-]*)\("),
-    names=Names(
-        token=re.compile(
-            rf"({STRING}|_computations=\{{[^}}]*\}}|(?<=[ (/{{]){_NAME}(?=[,)}}]| = ))"
-        ),
-        definition=re.compile(rf"^ +(?:ROOT )?({_NAME}) = "),
-        elided="{...}",
-    ),
+    section=line_start(_COMPUTATION),
+    op=verbose(_OP),
+    names=Names(token=verbose(_TOKEN), definition=re.compile(_DEFINITION), elided="{...}"),
     tidy=_tidy,
-    metadata=re.compile(rf'({STRING})|, metadata=\{{(?:[^"{{}}]+|{STRING}|\{{[^{{}}]*\}})*+\}}'),
-    metadata_line=line_start(r'\d+ ["{]|(?:FileNames|FunctionNames|FileLocations|StackFrames)\n'),
-    tensor=re.compile(r" = \(?(?P<dtype>\w+)\[(?P<dims>[\d,]+)\]"),
+    metadata=verbose(rf"(?P<string>{STRING}) | {_METADATA}"),
+    metadata_line=line_start(f"{_TABLE_ENTRY}|{_TABLE_TITLE}"),
+    tensor=re.compile(r" = \(?(?P<dtype>\w+)\[(?P<dims>[\d,]+)\]"),  # %x = f32[4,8]
     locator=HloLocator,
 )

@@ -17,4 +17,10 @@ _INCIDENTAL = re.compile("|".join(f"({before}){what}" for before, what in _PARTS
 
 
 def without_incidentals(text: str) -> str:
-    return _INCIDENTAL.sub(lambda found: found[found.lastindex or 0], text)
+    return _INCIDENTAL.sub(_what_comes_before, text)
+
+
+def _what_comes_before(found: re.Match[str]) -> str:
+    """Each alternative has one group, so the last group that matched is the only one."""
+    assert found.lastindex
+    return found[found.lastindex]

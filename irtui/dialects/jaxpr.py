@@ -30,6 +30,6 @@ JAXPR = Dialect(
     title="jaxpr",
     suffix=".jaxpr",
     lexer=JaxprLexer,
-    op=re.compile(r".*? = (\w+)"),
+    op=re.compile(r".*? = (?P<op>\w+)"),  # c:f32[4,8] = add a b
     tensor=re.compile(r":(?P<dtype>\w+)\[(?P<dims>[\d,]+)\]"),
 )

@@ -3,22 +3,83 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from irtui.dialects.base import Dialect, Names, line_start
+from irtui.dialects.base import Dialect, Names, line_start, verbose
 from irtui.dialects.constants import elide_ir
 from irtui.dialects.locations import DEEPEST_STACK
 from irtui.model import Location
 
 _STRING = r'"[^"]*"'  # LLVM escapes a quote as \22
 IDENTIFIER = rf"(?:[\w.$\-]++|{_STRING})"
-ALIAS = re.compile(rf"({_STRING}|[!#]\d+\b)")
-_LABEL = re.compile(rf"({IDENTIFIER}):(?: *;.*)?$|; <label>:(\d+)")
+# !5 or #0, or a string
+ALIAS = re.compile(rf"(?P<token>{_STRING}|[!#]\d+\b)")
+
+# The first line of a file.
+_START = r"""
+      source_filename[ ]=[ ]
+    | target[ ](?:triple|datalayout)
+    | (?:define|declare)[ ]
+    | [%@$][^ ]+ [ ]=[ ] (?! \w+\. )  # a type, a global or a comdat, but not `%0 = arith.constant`
+"""
+
+# ; Function Attrs: nounwind
+# define dso_local i32 @sum(ptr %0) #0 {
+_FUNCTION = rf"""
+    (?: ;[ ]Function[ ]Attrs: .* \n )?
+    (?:define|declare)[ ] [^@\n]* @(?P<name>{IDENTIFIER})
+"""
+# The attributes and the metadata below the functions, each after an empty line.
+_TABLE = r"(?<= \n\n ) (?= attributes[ ]\# | ! )"
+# Most lines are inside a function, and their first character rules them out quickly.
+_SECTION = rf"\n (?! [ }}] ) (?: {_FUNCTION} | {_TABLE} )"
+
+#   %5 = tail call i32 @twice(i32 %4)
+_OP = rf"""
+    [ ]+ (?: %{IDENTIFIER} [ ]=[ ] )?
+    (?: (?:must|no)? tail[ ] )?
+    (?P<op> [a-z]\w* )
+    (?! \w | [ ]-?\d+,[ ]label )  # not a case of a switch, such as `i32 1, label %4`
+"""
+
+# "for.body:   ; preds = %entry", or before LLVM 9 "; <label>:7"
+_LABEL = re.compile(rf"(?P<name>{IDENTIFIER}):(?: *;.*)?$|; <label>:(?P<number>\d+)")
 _UNNAMED_ARGUMENT = re.compile(r" %\d+[,)]")
 
-# Types and values are both spelled %x, and may share a name. Only the position tells them apart.
-_BEFORE_TYPE = ("alloca ", "load ", "getelementptr ", "inbounds ", "nuw ", "call ", "phi ", " to ")
-_NOT_A_TYPE = "".join(rf"(?<!{text}%)" for text in (*_BEFORE_TYPE, " x ", r"\("))
-_VALUE = rf"%{_NOT_A_TYPE}{IDENTIFIER}(?!\*| [%@{{]| zeroinitializer| undef| poison)"
+# Types and values are both spelled %x, and may share a name. Only what stands around one tells
+# them apart, as in `alloca %struct.a` and `%struct.a* %p`.
+_BEFORE_A_TYPE = (
+    "alloca ",
+    "load ",
+    "getelementptr ",
+    "inbounds ",
+    "nuw ",
+    "call ",
+    "phi ",
+    " to ",
+    " x ",
+    r"\(",
+)
+_AFTER_A_TYPE = r"\*| [%@{]| zeroinitializer| undef| poison"
+# A lookbehind has one width, so each text needs its own. They follow the %, to run only at one.
+_NOT_A_TYPE = "".join(rf"(?<!{text}%)" for text in _BEFORE_A_TYPE)
+_VALUE = rf"%{_NOT_A_TYPE}{IDENTIFIER}(?!{_AFTER_A_TYPE})"
+_DEFINITION = rf"""
+    %{IDENTIFIER}
+    (?= [ ]=[ ] (?!type[ ])  # a result
+      | :$                   # a label, as `_tidy` spells it
+    )
+"""
+
+# , !dbg !12
+_DEBUG_ATTACHMENT = r",? !(?:dbg|DIAssignID) !\d+"
+_DEBUG_LINE = r"""
+      [ ]+ \#dbg_                                      # a record, since LLVM 19
+    | [ ]+ (?:tail[ ])? call[ ]void[ ]@llvm\.dbg\.     # an intrinsic, before that
+    | !\d+ [ ]=[ ] (?:distinct[ ])? !DI                # a node
+"""
+# !12 = !DILocation(line: 3, column: 5, scope: !7), and the scopes and files that it leads to
+_PLACE_NODE = re.compile(r"\n(?P<id>!\d+) = (?:distinct )?!DI(?:Loc|Sub|Lex|File)(?P<fields>.*)")
 
 
 class LlvmLocator:
@@ -27,36 +88,37 @@ class LlvmLocator:
     REFERENCE = re.compile(r"!dbg !\d+")
 
     def __init__(self, text: str) -> None:
-        self._nodes = dict(
-            re.findall(r"\n(!\d+) = (?:distinct )?!DI(?:Loc|Sub|Lex|File)(.*)", text)
-        )
+        self._nodes = dict(_PLACE_NODE.findall(text))
 
     def frames(self, line: str) -> Iterator[Location]:
-        found = re.search(r"!dbg (!\d+)", line)
-        node = found[1] if found else ""
+        found = re.search(r"!dbg (?P<node>!\d+)", line)
+        node = found["node"] if found else ""
         for _ in range(DEEPEST_STACK):
-            if not (number := self._field(node, "line")).isdigit():
+            number = self._field(node, "line")
+            if not number.isdigit():
                 break
             file = self._field(node, "file") or self._field(self._field(node, "scope"), "file")
-            folder, name = (self._field(file, key).strip('"') for key in ("directory", "filename"))
+            folder = self._field(file, "directory").strip('"')
+            name = self._field(file, "filename").strip('"')
             yield Location(posixpath.join(folder, name), int(number))
             node = self._field(node, "inlinedAt")
 
     def _field(self, node: str, key: str) -> str:
-        found = re.search(rf"\b{key}: ({_STRING}|[^,)]+)", self._nodes.get(node, ""))
-        return found[1] if found else ""
+        found = re.search(rf"\b{key}: (?P<value>{_STRING}|[^,)]+)", self._nodes.get(node, ""))
+        return found["value"] if found else ""
 
 
 def _tidy(line: str) -> str:
     """Spell a label as its uses do, without the comment that lists its predecessors."""
     label = _LABEL.match(line)
-    return f"%{label[1] or label[2]}:" if label else line
+    return f"%{label['name'] or label['number']}:" if label else line
 
 
 def _entry_block(lines: Sequence[str]) -> list[str]:
     """An unnamed entry block has no label. It takes the number after the last argument's."""
-    for index, line in enumerate(lines[:2]):
-        if line.startswith("define ") and "".join(lines[index + 1 : index + 2]).startswith(" "):
+    # The header is the first line, or the second if a comment lists its attributes.
+    for line, following in pairwise(lines[:3]):
+        if line.startswith("define ") and following.startswith(" "):
             return [f"%{len(_UNNAMED_ARGUMENT.findall(line))}"]
     return []
 
@@ -65,31 +127,24 @@ LLVM = Dialect(
     name="llvm",
     title="LLVM IR",
     stage="LLVM",
-    start=re.compile(
-        r"source_filename = |target (?:triple|datalayout)|(?:define|declare) "
-        r"|[%@$][^ ]+ = (?!\w+\.)"  # but not MLIR's `%0 = arith.constant`
-    ),
-    magic=(b"BC\xc0\xde", b"\xde\xc0\x17\x0b"),
+    start=verbose(_START),
+    magic=(b"BC\xc0\xde", b"\xde\xc0\x17\x0b"),  # bitcode, bare and in Apple's wrapper
     elide=elide_ir,
     suffix=".ll",
     lexer="llvm",
-    section=re.compile(
-        rf"\n(?![ }}])(?:(?:; Function Attrs:.*\n)?(?:define|declare) [^@\n]*@({IDENTIFIER})"
-        r"|(?<=\n\n)(?=attributes #|!))"
-    ),
-    op=re.compile(rf" +(?:%{IDENTIFIER} = )?(?:(?:must|no)?tail )?([a-z]\w*)(?!\w| -?\d+, label)"),
+    section=verbose(_SECTION),
+    op=verbose(_OP),
     names=Names(
-        token=re.compile(rf"({_VALUE}|{_STRING})"),
-        definition=re.compile(rf"%{IDENTIFIER}(?= = (?!type )|:$)"),
+        token=re.compile(rf"(?P<token>{_VALUE}|{_STRING})"),
+        definition=verbose(_DEFINITION),
         header="define ",
         implicit=_entry_block,
     ),
     tidy=_tidy,
-    metadata=re.compile(rf"({_STRING})|,? !(?:dbg|DIAssignID) !\d+"),
-    metadata_line=line_start(
-        r" +#dbg_| +(?:tail )?call void @llvm\.dbg\.|!\d+ = (?:distinct )?!DI"
-    ),
+    metadata=re.compile(rf"(?P<string>{_STRING})|{_DEBUG_ATTACHMENT}"),
+    metadata_line=line_start(_DEBUG_LINE, re.VERBOSE),
     alias=ALIAS,
-    alias_line=line_start(r"(?:attributes )?([!#]\d+) = (.*)"),
+    # "!5 = !{i32 1}", or "attributes #0 = { nounwind }"
+    alias_line=line_start(r"(?:attributes )?(?P<alias>[!#]\d+) = (?P<definition>.*)"),
     locator=LlvmLocator,
 )

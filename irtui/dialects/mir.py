@@ -5,10 +5,29 @@ import re
 from pygments.lexer import RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
+from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start, verbose
 
+# Around register allocation, each line starts with a tab, and most with a number such as 48B too.
 _SLOT_INDEX = re.compile(r"^(?:\d+B)?\t")
+_ANY_SLOT_INDEX = r"(?:\d+B)?\t?"
+# bb.2.for.body:
 _LABEL = re.compile(r"^(?=bb\.\d)")
+
+# 48B     %3:gr32 = nuw nsw ADD32rr %1:gr32, %2:gr32
+_OP = rf"""
+    {_ANY_SLOT_INDEX} [ ]++
+    (?: [^=]* [ ]=[ ] )?   # its results
+    (?: [a-z\-]+ [ ] )*    # its flags
+    (?P<op> [A-Z]\w+ )
+"""
+_DEFINITION = r"""
+      ^%bb\.\d+                         # a label, as `_tidy` spells it
+    | %\d+\b (?= [^=]{0,400} [ ]=[ ] )  # a register on the left of the =
+"""
+_LOCATION = r"""
+      ,? [ ]debug-location[ ]!\d+
+    | ;[ ] [^\s;]+:\d+ (?: [ ]@\[[ ] .* )? $  # ; sum.c:3:5 @[ main.c:9:1 ]
+"""
 
 
 class MirLexer(RegexLexer):
@@ -43,13 +62,13 @@ MIR = Dialect(
     is_per_function=True,
     suffix=".mir",
     lexer=MirLexer,
-    section=line_start(r"# Machine code for function (.*?): "),
-    op=re.compile(r"(?:\d+B)?\t? ++(?:[^=]* = )?(?:[a-z\-]+ )*([A-Z]\w+)"),
+    section=line_start(r"# Machine code for function (?P<name>.*?): "),
+    op=verbose(_OP),
     names=Names(
-        token=re.compile(rf"({STRING}|%(?:bb\.)?\d+\b)"),
-        definition=re.compile(r"^%bb\.\d+|%\d+\b(?=[^=]{0,400} = )"),
+        token=re.compile(rf"(?P<token>{STRING}|%(?:bb\.)?\d+\b)"),
+        definition=verbose(_DEFINITION),
     ),
     tidy=_tidy,
-    metadata=re.compile(rf"({STRING})|,? debug-location !\d+|; [^\s;]+:\d+(?: @\[ .*)?$"),
-    metadata_line=line_start(r"(?:\d+B)?\t? +DBG_"),
+    metadata=verbose(rf"(?P<string>{STRING}) | {_LOCATION}"),
+    metadata_line=line_start(rf"{_ANY_SLOT_INDEX} +DBG_"),
 )

@@ -6,22 +6,67 @@ from collections.abc import Iterator
 from pygments.lexer import RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
+from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start, verbose
 from irtui.dialects.locations import DEEPEST_STACK
 from irtui.model import Location
 
 _VALUE = r"%[\w.$\-]++"
 _BLOCK = r"\^[\w.$\-]++"
-_BLOCK_COMMENT = re.compile(r"^( *\^.*:) +// (?:pred|\d+ preds|no predecessors).*")
+# ^bb1(%0: i32):  // 2 preds: ^bb0, ^bb2
+_BLOCK_COMMENT = re.compile(r"^(?P<label> *\^.*:) +// (?:pred|\d+ preds|no predecessors).*")
+
+# The first line of a file.
+_START = r"""
+      [#!][\w.]+ [ ]=[ ]                # an alias
+    | module [ {]
+    | "? [a-z_]\w* \. \w+ "?            # any other op with a region:
+      (?: [ ]+ (?:\w+[ ])* @            #   func.func private @f
+        | \(\)                          #   "builtin.module"()
+        | [ ]+ (?:attributes[ ])? \{    #   gpu.module attributes {
+      )
+"""
+#   func.func private @main(%arg0: f32) {
+_SECTION = rf"""
+      [ ]* (?:\w+\.)? func[ ] (?:\w+[ ])* @(?P<name> [\w.$\-]+ | {STRING} )
+    | \}}  # the end of the module, which the aliases of locations follow
+"""
+#   %0 = arith.addi %a, %b : i32
+_OP = r"""
+    [ ]* (?: %[^=]* [ ]=[ ] )?
+    "?  # in the generic form
+    (?P<op> [a-z_]\w* \. [\w.]+ | return\b | call\b )
+"""
+
+_RESULT_COUNT = r"(?::\d+)?"  # %0:2 stands for two results
+_DEFINED_VALUE = rf"""
+    (?<! =[ ] ) {_VALUE}  # not the %b of `iter_args(%a = %b)`
+    (?= :[ ]                                  # an argument: `%arg0: f32`
+      | {_RESULT_COUNT} (?: ,[ ] {_VALUE} {_RESULT_COUNT} ){{0,64}}
+        (?: [ ]=[ ]                           # a result or a loop variable: `%a, %b = `
+          | \) [ ] (?:=|in) [ ]               # loop variables: `(%i, %j) in `
+        )
+    )
+"""
+# At the start of a line that ends with a colon.
+_DEFINED_BLOCK = rf"(?: ^ | (?<= [ ][ ] ) ) {_BLOCK} (?= .*:$ )"
+
+# #map1 or !type, but not a dialect's own #gpu.thread or !llvm<...>
+_ALIAS = r"[#!][A-Za-z_]\w*+(?![.<])"
 
 
 def _parenthesised(depth: int) -> str:
+    """Text in parentheses, with up to `depth` more levels of them inside. `re` cannot recurse."""
     inner = f"|{_parenthesised(depth - 1)}" if depth else ""
     return rf'\((?:[^"()]+|{STRING}{inner})*+\)'
 
 
-# A location nested deeper than this stays in sight, which is harmless.
+# loc(callsite("f"("a.py":3:1) at #loc2)). One nested deeper stays in sight, which is harmless.
 _LOCATION = rf"loc{_parenthesised(6)}"
+# Inside a location: "a.py":3, or an alias that stands for more.
+_PLACE_OR_ALIAS = re.compile(r'"(?P<path>[^"]+)":(?P<line>\d+)|(?P<alias>#loc\d*)')
+_LOCATION_ALIAS = re.compile(r"^(?P<alias>#loc\d*) = (?P<definition>.*)", re.MULTILINE)
+# One frame takes a few steps: the aliases of its call site, of its name and of its place.
+_MOST_STEPS = 4 * DEEPEST_STACK
 
 
 class MlirLexer(RegexLexer):
@@ -47,57 +92,54 @@ class MlirLexer(RegexLexer):
 
 
 class MlirLocator:
-    REFERENCE = re.compile(r"(?<!=) loc\(.*")
-    _PART = re.compile(r'"([^"]+)":(\d+)|(#loc\d*)')
+    REFERENCE = re.compile(r"(?<!=) loc\(.*")  # but not `#loc1 = loc(...)`
 
     def __init__(self, text: str) -> None:
-        self._aliases = dict(re.findall(r"^(#loc\d*) = (.*)", text, re.M))
+        self._aliases = dict(_LOCATION_ALIAS.findall(text))
 
     def frames(self, line: str) -> Iterator[Location]:
+        _, has_location, location = line.rpartition(" loc(")
+        if not has_location:
+            return
         # A call site is written callee first, so the order of the text is innermost first.
-        pending = self._PART.findall(line.rpartition(" loc(")[2]) if " loc(" in line else []
-        for _ in range(4 * DEEPEST_STACK):
+        pending = _PLACE_OR_ALIAS.findall(location)
+        for _step in range(_MOST_STEPS):
             if not pending:
                 break
             path, number, alias = pending.pop(0)
             if alias:
-                pending[:0] = self._PART.findall(self._aliases.get(alias, ""))
+                pending = _PLACE_OR_ALIAS.findall(self._aliases.get(alias, "")) + pending
             else:
                 yield Location(path, int(number))
 
 
 def _tidy(line: str) -> str:
-    return _BLOCK_COMMENT.sub(r"\1", line)
+    """Drop the comment that lists a block's predecessors."""
+    found = _BLOCK_COMMENT.match(line)
+    return found["label"] if found else line
 
 
 MLIR = Dialect(
     name="mlir",
     title="MLIR",
-    start=re.compile(
-        r"[#!][\w.]+ = |module[ {]"  # an alias, or a module
-        r'|"?[a-z_]\w*\.\w+"?(?: +(?:\w+ )*@|\(\)| +(?:attributes )?\{)'  # any op with a region
-    ),
+    start=verbose(_START),
     magic=(b"ML\xefR",),
     lost_value=re.compile("__elided__"),
     suffix=".mlir",
     lexer=MlirLexer,
-    section=line_start(rf" *(?:\w+\.)?func (?:\w+ )*@([\w.$\-]+|{STRING})|\}}"),
-    op=re.compile(r' *(?:%[^=]* = )?"?([a-z_]\w*\.[\w.]+|return\b|call\b)'),
+    section=line_start(_SECTION, re.VERBOSE),
+    op=verbose(_OP),
     names=Names(
-        token=re.compile(rf"({STRING}|{_VALUE}|{_BLOCK})"),
-        # A result, a loop variable, an argument, or a block's label.
-        definition=re.compile(
-            rf"(?<!= ){_VALUE}(?=: |(?::\d+)?(?:, {_VALUE}(?::\d+)?){{0,64}}(?: = |\) (?:=|in) ))"
-            rf"|(?:^|(?<=  )){_BLOCK}(?=.*:$)"
-        ),
+        token=re.compile(rf"(?P<token>{STRING}|{_VALUE}|{_BLOCK})"),
+        definition=verbose(f"{_DEFINED_VALUE} | {_DEFINED_BLOCK}"),
         elided="__elided__",
         reused="%",
     ),
     tidy=_tidy,
-    metadata=re.compile(rf"({STRING})| {_LOCATION}"),
+    metadata=re.compile(rf"(?P<string>{STRING})| {_LOCATION}"),
     metadata_line=line_start(r"#loc\d* = |#di_\w+ = "),
-    alias=re.compile(rf"({STRING}|[#!][A-Za-z_]\w*+(?![.<]))"),
-    alias_line=line_start(r"([#!][A-Za-z_]\w*) = (.*)"),
-    tensor=re.compile(r"(?:tensor|memref)<(?P<dims>(?:\d+x)+)(?P<dtype>\w+)"),
+    alias=re.compile(rf"(?P<token>{STRING}|{_ALIAS})"),
+    alias_line=line_start(r"(?P<alias>[#!][A-Za-z_]\w*) = (?P<definition>.*)"),
+    tensor=re.compile(r"(?:tensor|memref)<(?P<dims>(?:\d+x)+)(?P<dtype>\w+)"),  # tensor<4x8xf32
     locator=MlirLocator,
 )

@@ -7,6 +7,13 @@ from pygments.token import Comment, Keyword, Name, Number, String, Text
 
 from irtui.dialects.base import NUMBER, Dialect
 
+# A line ends with a list of the variables that it mentions:
+#     $6call = call $2load(x, func=$2load, args=[Var(x, norm.py:5)])    ['$2load', '$6call', 'x']
+_KEYWORD = r"(?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\()"
+_VARIABLE_LIST = r"\[(?:'[^']*'(?:, )?)*\]$"
+_PADDING = r"(?<! ) ++"  # tried only from its first space, so that a search stays linear
+_DEFINED_AT = r", [^\s,()]+\.py:\d+(?=\))"
+
 
 class NumbaLexer(RegexLexer):
     name = "Numba IR"
@@ -14,9 +21,9 @@ class NumbaLexer(RegexLexer):
         "root": [
             (r"\s+", Text),
             (r"^label \d+:", Name.Label),
-            (r"\[(?:'[^']*'(?:, )?)*\]$", Comment),
+            (_VARIABLE_LIST, Comment),
             (r"'[^']*'|<[^<>]*>", String),
-            (r"(?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\()", Keyword),
+            (_KEYWORD, Keyword),
             (r"\w+(?==)", Name.Attribute),
             (NUMBER, Number),
             (r"[$\w][\w.$]*", Name.Variable),
@@ -31,7 +38,7 @@ NUMBA = Dialect(
     stage="Numba",
     suffix=".txt",
     lexer=NumbaLexer,
-    op=re.compile(r" +(?:\S+ = )?((?:call|jump|branch|return|del|raise)\b|[a-z_]+(?=\())"),
-    # Where each variable was defined, and the list of those that the line mentions.
-    metadata=re.compile(r"(), [^\s,()]+\.py:\d+(?=\))|(?<! ) ++\[(?:'[^']*'(?:, )?)*\]$"),
+    op=re.compile(rf" +(?:\S+ = )?(?P<op>{_KEYWORD})"),
+    # No string needs keeping, so the group is empty.
+    metadata=re.compile(rf"(?P<string>){_DEFINED_AT}|{_PADDING}{_VARIABLE_LIST}"),
 )

@@ -5,9 +5,21 @@ import re
 from pygments.lexer import RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start
+from irtui.dialects.base import NUMBER, STRING, Dialect, Names, line_start, verbose
 
 _VALUE = r"%[\w.]++"
+#   %0 = nn.conv2d(%data, %weight) /* ty=Tensor[(1, 8), float32] span=conv:0:0 */;
+_OP = r"""
+    [ ]+ (?: (?:let[ ])? %.*? [ ]=[ ] )?
+    (?P<op> [A-Za-z_][\w.]* ) \(
+"""
+_DEFINITION = rf"""
+    {_VALUE}
+    (?= [ ]=[ ]                          # a result
+      | :[ ]                             # a parameter
+      | [ ]/\*[ ]ty= [^*]* \*/ [ ]=[ ]   # a `let`, with its type in a comment
+    )
+"""
 
 
 class RelayLexer(RegexLexer):
@@ -35,13 +47,13 @@ RELAY = Dialect(
     lost_value=re.compile(r"\(not hashed\)"),
     suffix=".relay",
     lexer=RelayLexer,
-    section=line_start(r"def @([\w.]+)"),
-    op=re.compile(r" +(?:(?:let )?%.*? = )?([A-Za-z_][\w.]*)\("),
+    section=line_start(r"def @(?P<name>[\w.]+)"),
+    op=verbose(_OP),
     names=Names(
-        token=re.compile(rf"({STRING}|{_VALUE})"),
-        definition=re.compile(rf"{_VALUE}(?= = |: | /\* ty=[^*]*\*/ = )"),
+        token=re.compile(rf"(?P<token>{STRING}|{_VALUE})"),
+        definition=verbose(_DEFINITION),
         reused="%",
     ),
     tensor=re.compile(r"Tensor\[\((?P<dims>[\d, ]+)\), (?P<dtype>\w+)"),
-    metadata=re.compile(rf"({STRING})| span=\S+(?= \*/)"),
+    metadata=re.compile(rf"(?P<string>{STRING})| span=\S+(?= \*/)"),
 )

@@ -3,30 +3,57 @@
 import re
 from functools import lru_cache
 
+from pydemumble import demangle
+
+# _Z starts a symbol of C++, or of Rust in its older mangling. _R starts one in Rust's newer.
 _SYMBOL = re.compile(r"\b_[RZ][\w$.]{3,2000}")
-_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[abi:[^\]]*\]")
+# S_, S0_, T_, B2_: each stands for an earlier part of the symbol, and so can double the name.
+_BACK_REFERENCE = re.compile(r"[SBT][0-9A-Za-z]{0,2}_")
+_MOST_REFERENCES = 36  # a symbol with more stays mangled
+# TensorFlow's module for the function `step`: a_inference_step_42__XlaMustCompile_true_.7
+_TENSORFLOW_MODULE = re.compile(r"^a_inference_(?P<function>\w+?)_\d+_+Xla.*")
+
+# core::ptr::drop_in_place::h43bc31ad723a815e
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}\b")
 _RUST_ESCAPES = {"$LT$": "<", "$GT$": ">", "$u20$": " ", "$u7b$": "{", "$u7d$": "}", "..": "::"}
-# Each back-reference can double a demangled name, so a symbol with more than this stays mangled.
-_MOST_REFERENCES = 36
+# <Type as Trait>::method
+_RUST_IMPL = re.compile(r"^_?<(?P<type>.*?)(?: as .*)?>(?=::)")
+
+# Template arguments, parameters or an ABI tag, with no more of their kind inside.
+_INNERMOST_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[abi:[^\]]*\]")
+_DEEPEST_BRACKETS = 16
+# The two ends of "unsigned int std::vector::size const &"
+_RETURN_TYPE = re.compile(r"^(?:\S+ )+(?=\S+::|\w+$)")
+_QUALIFIERS = re.compile(r"(?: const| &+)+$")
 
 
 @lru_cache(maxsize=4096)
 def symbol_name(name: str) -> str:
     """A function or a unit, with its symbols demangled and stripped of their types."""
-    name = re.sub(r"^a_inference_(\w+?)_\d+_+Xla.*", r"\1", name)  # TensorFlow's modules
-    return _SYMBOL.sub(_demangle, name)
+    name = _TENSORFLOW_MODULE.sub(r"\g<function>", name)
+    return _SYMBOL.sub(lambda symbol: _demangled(symbol[0]), name)
 
 
-def _demangle(symbol: re.Match[str]) -> str:
-    if len(re.findall(r"[SBT][0-9A-Za-z]{0,2}_", symbol[0])) > _MOST_REFERENCES:
-        return symbol[0]
-    from pydemumble import demangle  # not at the top: most captures have no mangled name
+def _demangled(symbol: str) -> str:
+    if len(_BACK_REFERENCE.findall(symbol)) > _MOST_REFERENCES:
+        return symbol
+    name = _without_types(_plain_rust(demangle(symbol) or symbol))
+    return name.removeprefix("__main__::")  # Numba's name for the script's own module
 
-    name = re.sub(r"::h[0-9a-f]{16}\b", "", demangle(symbol[0]) or symbol[0])
+
+def _plain_rust(name: str) -> str:
+    """A symbol in Rust's older mangling is demangled as C++, which leaves its hash and escapes."""
+    name = _RUST_HASH.sub("", name)
     for escape, text in _RUST_ESCAPES.items():
         name = name.replace(escape, text)
-    name = re.sub(r"^_?<(.*?)(?: as .*)?>(?=::)", r"\1", name)  # Rust's <Type as Trait>::method
-    for _ in range(16):
-        name = _BRACKETS.sub("", name) or name
-    name = re.sub(r"^(?:\S+ )+(?=\S+::|\w+$)|( const| &+)+$", "", name.strip())  # the return type
-    return name.removeprefix("__main__::")
+    return _RUST_IMPL.sub(r"\g<type>", name)
+
+
+def _without_types(name: str) -> str:
+    for _ in range(_DEEPEST_BRACKETS):
+        shorter = _INNERMOST_BRACKETS.sub("", name)
+        if shorter in (name, ""):
+            break
+        name = shorter
+    # Qualifiers go first, or a closing "const" would pass for the name.
+    return _RETURN_TYPE.sub("", _QUALIFIERS.sub("", name.strip()))

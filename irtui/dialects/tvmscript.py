@@ -2,23 +2,38 @@
 
 import re
 
-from irtui.dialects.base import Dialect
+from irtui.dialects.base import Dialect, verbose
+
+_DOCSTRING = r'"""[^"]*"""\s+'
+_IMPORT = r"(?:from|import) .*\s+"
+_DECORATOR = r"@(?:I|T|R|tvm\.script)\.(?:ir_module|prim_func|function)"
+# @T.prim_func
+# def matmul(a: T.handle):
+_FUNCTION = r"\n *@[RT]\..*\n *def (?P<name>\w+)"
+_OP = r"""
+    [ ]++
+    (?: [^=(]* [ ]=[ ]           # y = R.add(x, x)
+      | with[ ]                  # with R.dataflow():
+      | for[ ] [^(]* [ ]in[ ]    # for i, j in T.grid(4, 8):
+    )?
+    (?P<op> (?:[RT]|cls) \. [\w.]+ ) \(
+"""
+# R.Tensor((4, 8), dtype="float32"), or T.Buffer((T.int64(4), T.int64(8)), "float32")
+_TENSOR = r"""
+    (?:Tensor|[Bb]uffer) \(
+    \( (?P<dims> (?: T\.int64\(\d+\) | [\d, ] )++ ) \) ,[ ]
+    (?:dtype=)? "(?P<dtype> \w+ )
+"""
 
 TVMSCRIPT = Dialect(
     name="tvmscript",
     title="TVMScript",
     stage="Relax and TIR",
-    start=re.compile(
-        r'(?:"""[^"]*"""\s+)?(?:(?:from|import) .*\s+)*'  # a docstring, and imports
-        r"@(?:I|T|R|tvm\.script)\.(?:ir_module|prim_func|function)"
-    ),
+    start=re.compile(f"(?:{_DOCSTRING})?(?:{_IMPORT})*{_DECORATOR}"),
     lost_value=re.compile(r"\(not hashed\)"),
     suffix=".py",
     lexer="python",
-    section=re.compile(r"\n *@[RT]\..*\n *def (\w+)"),
-    op=re.compile(r" ++(?:[^=(]* = |with |for [^(]* in )?((?:[RT]|cls)\.[\w.]+)\("),
-    tensor=re.compile(
-        r"(?:Tensor|[Bb]uffer)\(\((?P<dims>(?:T\.int64\(\d+\)|[\d, ])++)\), "
-        r'(?:dtype=)?"(?P<dtype>\w+)'
-    ),
+    section=re.compile(_FUNCTION),
+    op=verbose(_OP),
+    tensor=verbose(_TENSOR),
 )
