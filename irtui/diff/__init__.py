@@ -1,6 +1,7 @@
 """Two snapshots in; aligned lines and counts out."""
 
-from irtui.diff.compare import Diff, Span, count_changes, diff_snapshots, measure
+from irtui.diff.compare import Diff, Span, diff_snapshots
 from irtui.diff.document import Document
+from irtui.diff.measuring import measure
 
-__all__ = ["Diff", "Document", "Span", "count_changes", "diff_snapshots", "measure"]
+__all__ = ["Diff", "Document", "Span", "diff_snapshots", "measure"]

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import chain, compress, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
+
+T = TypeVar("T")
 
 # Below this many cells (n x m), shrinking the problem costs more than solving it.
 _SMALL = 4_000_000
@@ -25,19 +27,25 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Match:
     if len(old) * len(new) <= _SMALL:
         match = _search(old, new)
         # rapidfuzz compares hashes, which could collide.
-        if list(map(old.__getitem__, match.left)) == list(map(new.__getitem__, match.right)):
+        if _pick(old, match.left) == _pick(new, match.right):
             return match
-    number = dict(zip(chain(old, new), count())).__getitem__
-    return _search_shared(list(map(number, old)), list(map(number, new)))
+    number_of = dict(zip(chain(old, new), count())).__getitem__  # equal only for equal items
+    return _search_shared(list(map(number_of, old)), list(map(number_of, new)))
 
 
 def _search_shared(a: list[int], b: list[int]) -> Match:
     """An item that only one side has cannot match, so it is left out of the search."""
-    shared = (set(a) & set(b)).__contains__
-    kept_a, kept_b = (list(compress(count(), map(shared, side))) for side in (a, b))
-    a, b = list(filter(shared, a)), list(filter(shared, b))
+    is_shared = (set(a) & set(b)).__contains__
+    # Where each item that is left in stood, to translate the result back.
+    place_in_a = list(compress(count(), map(is_shared, a)))
+    place_in_b = list(compress(count(), map(is_shared, b)))
+    a, b = list(filter(is_shared, a)), list(filter(is_shared, b))
     left, right = _search_halves(a, b) if len(a) * len(b) > _HUGE else _search(a, b)
-    return Match(list(map(kept_a.__getitem__, left)), list(map(kept_b.__getitem__, right)))
+    return Match(_pick(place_in_a, left), _pick(place_in_b, right))
+
+
+def _pick(items: Sequence[T], indices: list[int]) -> list[T]:
+    return [items[index] for index in indices]
 
 
 def _search_halves(a: list[int], b: list[int]) -> Match:
@@ -60,10 +68,11 @@ def _search(a: Sequence[Hashable], b: Sequence[Hashable]) -> Match:
 
 def _cut(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]:
     """A point near the middle that a good alignment is likely to pass through."""
-    in_a, in_b, position = Counter(a), Counter(b), dict(zip(b, count()))
+    count_in_a, count_in_b = Counter(a), Counter(b)
+    place_in_b = dict(zip(b, count()))
     middle = range(len(a) // 4, 3 * len(a) // 4)
-    unique = [(i, position[a[i]]) for i in middle if in_a[a[i]] == in_b[a[i]] == 1]
+    unique = [(i, place_in_b[a[i]]) for i in middle if count_in_a[a[i]] == count_in_b[a[i]] == 1]
     # An item that has the same rank on both sides has not moved relative to the others.
-    ranks = sorted(j for _, j in unique)
-    in_order = [point for k, point in enumerate(unique) if bisect_left(ranks, point[1]) == k]
+    order_in_b = sorted(j for _, j in unique)
+    in_order = [(i, j) for rank, (i, j) in enumerate(unique) if bisect_left(order_in_b, j) == rank]
     return in_order[len(in_order) // 2] if in_order else (len(a) // 2, len(b) // 2)

@@ -2,11 +2,10 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import filterfalse
-from operator import attrgetter
 
 from irtui.dialects.base import Names
 from irtui.diff.align import Match, align
-from irtui.diff.lines import shapes_of
+from irtui.diff.lines import Shape, shapes_of
 from irtui.diff.renames import Body, find_renames, is_positional
 
 
@@ -22,15 +21,17 @@ class Alignment:
     ) -> None:
         self.match = match
         self.renames = renames
-        self.gone = _others(match.left, len(old))
-        self.come = _others(match.right, len(new))
-        places: dict[Hashable, list[int]] = {}
-        for j in reversed(self.come) if self.gone else ():
-            places.setdefault(new[j], []).append(j)
-        # Pairs of lines that are equal but out of order.
-        self.moves = (
-            [(i, free.pop()) for i in self.gone if (free := places.get(old[i]))] if places else []
-        )
+        self.old_unmatched = _others(match.left, len(old))
+        self.new_unmatched = _others(match.right, len(new))
+        # Of the unmatched lines, the pairs (old, new) that are equal but out of order.
+        self.moves: list[tuple[int, int]] = []
+        if self.old_unmatched and self.new_unmatched:
+            places: dict[Hashable, list[int]] = {}
+            for j in reversed(self.new_unmatched):  # so that `pop` gives the earliest
+                places.setdefault(new[j], []).append(j)
+            for i in self.old_unmatched:
+                if free := places.get(old[i]):
+                    self.moves.append((i, free.pop()))
 
     @property
     def agreement(self) -> int:
@@ -40,38 +41,49 @@ class Alignment:
 
 def align_bodies(old: list[str], new: list[str], rules: Names | None, has_moved: bool) -> Alignment:
     """Align as the text stands, or through a renaming if that leaves fewer lines changed."""
-    best = _align(old, new, {}, has_moved)
-    if rules and best.gone and best.come and _may_be_renamed(old, new, best, rules):
-        renames, old_keys, new_keys = find_renames(Body(old, rules), Body(new, rules))
-        best = max(
-            best, _align(old_keys, new_keys, renames, has_moved), key=attrgetter("agreement")
-        )
-    return best
+    plain = _align(old, new, {}, has_moved)
+    if rules is None or not _may_be_renamed(old, new, plain, rules):
+        return plain
+    renames, old_keys, new_keys = find_renames(Body(old, rules), Body(new, rules))
+    renamed = _align(old_keys, new_keys, renames, has_moved)
+    return renamed if renamed.agreement > plain.agreement else plain
 
 
 def _align(
     old: Sequence[Hashable], new: Sequence[Hashable], renames: Mapping[str, str], has_moved: bool
 ) -> Alignment:
     match = align(old, new)
-    if has_moved and match.left[:1] == match.right[:1] == [0]:
-        del match.left[0], match.right[0]  # a function that changed place counts as one moved line
+    if has_moved and match.left[:1] == [0] and match.right[:1] == [0]:
+        # A function that changed place counts as one moved line: its header.
+        del match.left[0], match.right[0]
     return Alignment(old, new, match, renames)
 
 
 def _may_be_renamed(old: list[str], new: list[str], plain: Alignment, rules: Names) -> bool:
-    """Whether the lines that differ give any sign of it. Only they are taken apart to tell."""
-    shape_of = shapes_of(rules).__getitem__
-    gone = list(map(shape_of, map(old.__getitem__, plain.gone)))
-    come = list(map(shape_of, map(new.__getitem__, plain.come)))
-    if sorted(shape.mask for shape in gone) == sorted(shape.mask for shape in come):
-        return any(shape.names for shape in gone)
-    # A definition that keeps a name of its own has only had its operands replaced.
-    before, after = ({(s.mask, s.defined) for s in side if s.defined} for side in (gone, come))
-    kept = {(mask, names) for mask, names in before & after if not is_positional(names[0])}
-    return not {mask for mask, _ in before - kept}.isdisjoint(mask for mask, _ in after - kept)
+    """A quick test, on only the lines that differ, of whether a search for renames could pay."""
+    if not plain.old_unmatched or not plain.new_unmatched:
+        return False
+    shapes = shapes_of(rules)
+    removed = [shapes[old[i]] for i in plain.old_unmatched]
+    added = [shapes[new[j]] for j in plain.new_unmatched]
+    differ_only_in_names = sorted([s.mask for s in removed]) == sorted([s.mask for s in added])
+    if differ_only_in_names:
+        return any(shape.names for shape in removed)
+    return _has_renamed_definition(removed, added)
+
+
+def _has_renamed_definition(removed: list[Shape], added: list[Shape]) -> bool:
+    """Whether a definition that went looks like one that came, but for its names."""
+    went = {(shape.mask, shape.defined) for shape in removed if shape.defined}
+    came = {(shape.mask, shape.defined) for shape in added if shape.defined}
+    # One that keeps a meaningful name has only had its operands replaced.
+    kept = {(mask, defined) for mask, defined in went & came if not is_positional(defined[0])}
+    masks_that_went = {mask for mask, _ in went - kept}
+    return any(mask in masks_that_went for mask, _ in came - kept)
 
 
 def _others(matched: list[int], length: int) -> list[int]:
+    """The indices below `length` that are not in `matched`."""
     if len(matched) == length:
         return []
     return list(filterfalse(set(matched).__contains__, range(length)))

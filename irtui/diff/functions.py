@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from itertools import product
+from operator import attrgetter
 from typing import NamedTuple
 
 from irtui.dialects import Dialect
@@ -21,22 +23,35 @@ class Pairing(NamedTuple):
     moved: bool = False
 
 
+class _Likeness(NamedTuple):
+    share: float  # of their lines that two functions have in common
+    old: int
+    new: int
+
+
+# The lines of a function, without the names in them.
+_Content = tuple[str, ...]
+
+
 def pair_functions(old: Document, new: Document) -> Iterator[Pairing]:
     """Pair by name, then by content. Yields in the new order, with removals where they stood."""
     old_labels, new_labels = _labels(old), _labels(new)
     if old_labels == new_labels:
         yield from map(Pairing, old.sections, new.sections)
         return
-    position = {label: index for index, label in enumerate(old_labels)}
-    source = {j: position[label] for j, label in enumerate(new_labels) if label in position}
-    source |= _pair_by_content(
-        {i: old.sections[i] for i in sorted(set(position.values()) - set(source.values()))},
-        {j: section for j, section in enumerate(new.sections) if j not in source},
+    # Here and below, i is the index of an old section and j that of a new one.
+    position = {label: i for i, label in enumerate(old_labels)}
+    source_of = {j: position[label] for j, label in enumerate(new_labels) if label in position}
+    paired = set(source_of.values())
+    source_of |= _pair_by_content(
+        {i: section for i, section in enumerate(old.sections) if i not in paired},
+        {j: section for j, section in enumerate(new.sections) if j not in source_of},
         old.dialect,
     )
-    kept = set(source.values())
-    removed = deque(i for i in range(len(old_labels)) if i not in kept)
-    sources = [source.get(j) for j in range(len(new_labels))]
+    paired = set(source_of.values())
+    removed = deque(i for i in range(len(old_labels)) if i not in paired)
+    sources = [source_of.get(j) for j in range(len(new_labels))]
+    # As many sections as possible count as having stayed in order. The rest have moved.
     in_order = set(align(range(len(old_labels)), sources).left)
     for section, i in zip(new.sections, sources, strict=True):
         if i is None:
@@ -62,38 +77,56 @@ def _labels(document: Document) -> list[tuple[str, int]]:
 def _pair_by_content(
     old: dict[int, Section], new: dict[int, Section], dialect: Dialect
 ) -> dict[int, int]:
+    """For each new function that is an old one under another name, the index of that one."""
     if not old or not new:
         return {}
-    before = {i: _content(section, dialect) for i, section in old.items() if section.name}
-    after = {j: _content(section, dialect) for j, section in new.items() if section.name}
+    before, after = _contents(old, dialect), _contents(new, dialect)
+    source_of = _pair_equal(before, after)
+    for j, i in source_of.items():
+        del before[i], after[j]
+    if len(before) * len(after) <= _MOST_CANDIDATES:
+        source_of |= _pair_similar(before, after)
+    return source_of
 
-    twins: defaultdict[tuple[str, ...], deque[int]] = defaultdict(deque)
+
+def _pair_equal(before: dict[int, _Content], after: dict[int, _Content]) -> dict[int, int]:
+    """Where several are equal, they pair up in order."""
+    waiting: defaultdict[_Content, deque[int]] = defaultdict(deque)
     for i, content in before.items():
-        twins[content].append(i)
-    source = {
-        j: twins[content].popleft() for j, content in after.items() if content and twins[content]
-    }
-
-    paired = set(source.values())
-    lost = {i: Counter(content) for i, content in before.items() if content and i not in paired}
-    found = {j: Counter(content) for j, content in after.items() if content and j not in source}
-    if len(lost) * len(found) <= _MOST_CANDIDATES:
-        likeness = [
-            (2 * (a & b).total() / (a.total() + b.total()), -i, -j)
-            for i, a in lost.items()
-            for j, b in found.items()
-        ]
-        for score, i, j in sorted(likeness, reverse=True):
-            if score >= _LIKENESS and -i not in paired and -j not in source:
-                source[-j] = -i
-                paired.add(-i)
-    return source
+        waiting[content].append(i)
+    return {j: waiting[content].popleft() for j, content in after.items() if waiting[content]}
 
 
-def _content(section: Section, dialect: Dialect) -> tuple[str, ...]:
+def _pair_similar(before: dict[int, _Content], after: dict[int, _Content]) -> dict[int, int]:
+    """The most similar pair up first. Of equally similar ones, the earliest do."""
+    old_lines = {i: Counter(content) for i, content in before.items()}
+    new_lines = {j: Counter(content) for j, content in after.items()}
+    candidates = []
+    for i, j in product(before, after):
+        in_common = (old_lines[i] & new_lines[j]).total()
+        share = 2 * in_common / (len(before[i]) + len(after[j]))
+        if share >= _LIKENESS:
+            candidates.append(_Likeness(share, i, j))
+    source_of: dict[int, int] = {}
+    taken: set[int] = set()
+    for _, i, j in sorted(candidates, key=attrgetter("share"), reverse=True):
+        if i not in taken and j not in source_of:
+            source_of[j] = i
+            taken.add(i)
+    return source_of
+
+
+def _contents(sections: dict[int, Section], dialect: Dialect) -> dict[int, _Content]:
+    """Of the sections that are functions, and have a body."""
+    contents = {index: _content(s, dialect) for index, s in sections.items() if s.name}
+    return {index: content for index, content in contents.items() if content}
+
+
+def _content(section: Section, dialect: Dialect) -> _Content:
     """The indented lines of a function, without its own name or those of its values."""
-    body = (line for line in split_lines(section.text)[1:] if line[:1].isspace())
-    keys = filter(None, map(keys_of(dialect, False).__getitem__, body))
+    key_of = keys_of(dialect, False)
+    keys = [key_of[line] for line in split_lines(section.text)[1:] if line[:1].isspace()]
     if not dialect.names:
-        return tuple(keys)
-    return tuple(shape.mask for shape in map(shapes_of(dialect.names).__getitem__, keys))
+        return tuple(filter(None, keys))
+    shape_of = shapes_of(dialect.names)
+    return tuple([shape_of[key].mask for key in keys if key])

@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 # Characters of input that one memo holds before it starts afresh.
 _MEMO_SIZE = 12_000_000
+# Stands in a mask where a name was. No line holds one.
+HOLE = "\n"
 
 
 class Memo(dict[str, T]):
@@ -32,9 +34,9 @@ class Memo(dict[str, T]):
 class Shape(NamedTuple):
     """A line taken apart. `mask` and `names` together determine it."""
 
-    mask: str
-    names: tuple[str, ...]
-    defined: tuple[str, ...]
+    mask: str  # the line, with a `HOLE` for each name
+    names: tuple[str, ...]  # in order
+    defined: tuple[str, ...]  # those of them that the line defines
 
 
 @cache
@@ -57,12 +59,12 @@ def _key(dialect: Dialect, metadata: bool, line: str) -> str | None:
 
 
 def _shape(rules: Names, line: str) -> Shape:
-    parts = rules.token.split(line)
-    names = tuple(parts[1::2])
+    parts = rules.token.split(line)  # text, a name, text, a name, and so on
+    mask, names = HOLE.join(parts[::2]), tuple(parts[1::2])
     if rules.elided and rules.elided in line:
-        return Shape("\n".join(parts[::2]), names, ())
+        return Shape(mask, names, ())  # what no line defines is never renamed
     if rules.header and line.startswith(rules.header):
         defined = tuple(name for name in names if not name.startswith('"'))
     else:
         defined = tuple(filter(set(names).__contains__, rules.definition.findall(line)))
-    return Shape("\n".join(parts[::2]), names, defined)
+    return Shape(mask, names, defined)

@@ -1,6 +1,6 @@
 """A diff in the unified format. That of a raw diff applies with `patch`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irtui.diff.compare import Diff, Span
@@ -25,8 +25,9 @@ def hunks_of(diff: Diff) -> Iterator[Hunk]:
         if spans and len(left) > 2 * CONTEXT:
             yield _hunk(diff, [*spans, Span(False, left[:CONTEXT], right[:CONTEXT])])
             spans = []
-        kept = slice(None if spans else -CONTEXT, None)
-        spans += [Span(False, left[kept], right[kept]), span]
+        if not spans:  # a hunk starts with only the last few unchanged lines
+            left, right = left[-CONTEXT:], right[-CONTEXT:]
+        spans += [Span(False, left, right), span]
         left, right = [], []
     if spans:
         yield _hunk(diff, [*spans, Span(False, left[:CONTEXT], right[:CONTEXT])])
@@ -43,16 +44,26 @@ def unified_lines(diff: Diff, before: str, after: str) -> Iterator[str]:
 def hunk_lines(diff: Diff, hunk: Hunk) -> Iterator[str]:
     """Context is spelled as in the after, where renaming makes the sides differ."""
     yield hunk.header
-    for changed, left, right, _ in hunk.spans:
-        yield from ("-" + diff.before.lines[i] for i in left if changed)
-        yield from (("+" if changed else " ") + diff.after.lines[j] for j in right)
+    for span in hunk.spans:
+        if span.changed:
+            yield from ("-" + diff.before.lines[i] for i in span.left)
+            yield from ("+" + diff.after.lines[j] for j in span.right)
+        else:
+            yield from (" " + diff.after.lines[j] for j in span.right)
 
 
 def _hunk(diff: Diff, spans: list[Span]) -> Hunk:
-    ranges = []
-    for side in ([span.left for span in spans], [span.right for span in spans]):
-        start = next((lines[0] + 1 for lines in side if lines), 0)
-        ranges.append(f"{start},{sum(map(len, side))}")
-    change = spans[1]
-    document, lines = (diff.after, change.right) if change.right else (diff.before, change.left)
-    return Hunk(f"@@ -{ranges[0]} +{ranges[1]} @@ {document.function_at(lines[0])}".rstrip(), spans)
+    """`spans` starts with the context above the first change."""
+    first_change = spans[1]
+    if first_change.right:
+        function = diff.after.function_at(first_change.right[0])
+    else:
+        function = diff.before.function_at(first_change.left[0])
+    left, right = _extent([span.left for span in spans]), _extent([span.right for span in spans])
+    return Hunk(f"@@ -{left} +{right} @@ {function}".rstrip(), spans)
+
+
+def _extent(pieces: list[Sequence[int]]) -> str:
+    """The number of the first line, counted from 1, and how many lines there are."""
+    start = next((lines[0] + 1 for lines in pieces if lines), 0)
+    return f"{start},{sum(map(len, pieces))}"

@@ -6,188 +6,204 @@ A poor guess can make a diff longer, but never empty.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, compress, count
-from operator import eq, not_
+from operator import eq
+from typing import NamedTuple
 
 from irtui.dialects.base import Names
-from irtui.diff.align import align
-from irtui.diff.lines import Shape, shapes_of
-
-# Joins a name to a suffix that tells it from others of the same spelling. No line holds one.
-_MARK = "\n"
-
+from irtui.diff.align import Match, align
+from irtui.diff.lines import shapes_of
+from irtui.diff.regions import tell_regions_apart, without_region
 
 # A line as it is compared: its mask, and its names.
 Key = tuple[str, tuple[str, ...]]
+# A name in the old version of a function, and one in the new.
+Pair = tuple[str, str]
 
 
 class Body:
-    """The lines of one function, taken apart."""
+    """The lines of one function, each taken apart into a mask and names."""
 
     def __init__(self, lines: list[str], rules: Names) -> None:
         self.shapes = list(map(shapes_of(rules).__getitem__, lines))
         if rules.reused:
-            self.shapes = _tell_regions_apart(self.shapes, rules.reused)
+            self.shapes = tell_regions_apart(self.shapes, rules.reused)
         self.masks, self.names, defined = zip(*self.shapes, strict=True)
-        # The line on which each name is defined.
-        self.lines = {name: index for index, names in enumerate(defined) for name in names}
-        for name in rules.implicit(lines) if rules.implicit else ():
-            self.lines.setdefault(name, 0)
+        self.defining_line = {name: line for line, names in enumerate(defined) for name in names}
+        if rules.implicit:
+            for name in rules.implicit(lines):
+                self.defining_line.setdefault(name, 0)
 
     def keys(self, renames: Mapping[str, str]) -> list[Key]:
         """Each line as it would read after `renames`."""
-        moving = {old: new for old, new in renames.items() if old != new}
-        if not moving:
+        changing = {old: new for old, new in renames.items() if old != new}
+        if not changing:
             return list(zip(self.masks, self.names, strict=True))
-        table = one_to_one(moving)
+        table = one_to_one(changing)
         rename, is_untouched = table.get, table.keys().isdisjoint
         return [
             (mask, names if is_untouched(names) else tuple(map(rename, names, names)))
             for mask, names, _ in self.shapes
         ]
 
-    def look_of(self, name: str) -> Hashable:
-        """What a name's definition looks like, whatever names it holds."""
-        mask, _, defined = self.shapes[self.lines[name]]
+    def look_of(self, name: str) -> tuple[str, int | None]:
+        """The mask of the line that defines a name, and which of that line's results it is."""
+        mask, _, defined = self.shapes[self.defining_line[name]]
         return mask, defined.index(name) if name in defined else None
 
     def names_on(self, lines: Iterable[int]) -> Iterable[str]:
         return chain.from_iterable(map(self.names.__getitem__, lines))
 
 
+class Renaming(NamedTuple):
+    """A map from old names to new, and the lines of each side as they read under it."""
+
+    renames: dict[str, str]
+    old_keys: list[Key]
+    new_keys: list[Key]
+
+
+class _Candidate(NamedTuple):
+    """The evidence that two names are one value. The fields are in order of importance."""
+
+    is_edited_in_place: bool  # no line was added, removed or moved, and their definitions line up
+    is_defined_alike: bool  # their definitions have the same mask
+    keeps_its_name: bool  # and that name means something
+    votes: float  # with half a vote more if their definitions line up, to settle a tie
+    pair: Pair  # last, so that equal evidence always gives the same result
+
+
 def one_to_one(renames: Mapping[str, str]) -> dict[str, str]:
-    """Extend a map so that a name which it leaves alone cannot pass for one which it produces."""
+    """Extend a map so that a name which it leaves alone cannot pass for one which it produces.
+
+    If a becomes b, an old b that has no new name is sent to a spelling that no IR holds.
+    """
     return {target: target + "\0" for target in renames.values()} | dict(renames)
 
 
 def as_printed(renames: Mapping[str, str]) -> dict[str, str]:
-    return {old.partition(_MARK)[0]: new.partition(_MARK)[0] for old, new in renames.items()}
-
-
-def find_renames(old: Body, new: Body) -> tuple[dict[str, str], list[Key], list[Key]]:
-    """The renaming, and the lines of each side as they read under it."""
-    left, right = align(old.masks, new.masks)
-    level = list(compress(count(), map(eq, old.masks, new.masks)))
-    # If lines were only edited where they stand, no other alignment of look-alikes is better.
-    same_skeleton = len(old.masks) == len(new.masks) and len(level) == len(left)
-    if same_skeleton:
-        left = right = level
-    renames = _elect(old, new, left, right, same_skeleton)
-    old_keys, new_keys = old.keys(renames), new.keys({})
-    if not same_skeleton and _follow_computations(old, new, old_keys, new_keys, renames):
-        old_keys = old.keys(renames)
-    return renames, old_keys, new_keys
+    return {without_region(old): without_region(new) for old, new in renames.items()}
 
 
 @lru_cache(maxsize=4096)
 def is_positional(name: str) -> bool:
-    """Whether the printer made the name up by counting, so that keeping it means nothing."""
-    return name[1:].removeprefix("arg").removeprefix("bb").lstrip(".")[:1].isdigit()
+    """Whether the printer made the name up by counting, as it does %3, %arg0, ^bb1 and %bb.2."""
+    number = name[1:].removeprefix("arg").removeprefix("bb").lstrip(".")
+    return number[:1].isdigit()
 
 
-def _elect(
-    old: Body, new: Body, left: list[int], right: list[int], same_skeleton: bool
-) -> dict[str, str]:
-    """Each pair of names in the same place on look-alike lines is a vote that they are one."""
-    counted = Counter(zip(old.names_on(left), new.names_on(right), strict=True))
-    votes = {
-        pair: n for pair, n in counted.items() if pair[0] in old.lines and pair[1] in new.lines
+def find_renames(old: Body, new: Body) -> Renaming:
+    match = align(old.masks, new.masks)
+    # If lines were only edited where they stand, line n goes with line n. `align` may have found
+    # another alignment that is just as long, since many lines share a mask.
+    alike_in_place = list(compress(count(), map(eq, old.masks, new.masks)))
+    lines_stayed = len(old.masks) == len(new.masks) and len(alike_in_place) == len(match.left)
+    if lines_stayed:
+        match = Match(alike_in_place, alike_in_place)
+    renames = _elect(_candidates(old, new, match, lines_stayed))
+    renaming = Renaming(renames, old.keys(renames), new.keys({}))
+    return renaming if lines_stayed else _follow_computations(old, new, renaming)
+
+
+def _count_votes(old: Body, new: Body, match: Match) -> dict[Pair, int]:
+    """Two names in the same place on two aligned lines are a vote that they are one value."""
+    seen = Counter(zip(old.names_on(match.left), new.names_on(match.right), strict=True))
+    return {
+        (before, after): votes
+        for (before, after), votes in seen.items()
+        if before in old.defining_line and after in new.defining_line
     }
-    changing = [pair for pair in votes if pair[0] != pair[1]]
+
+
+def _candidates(old: Body, new: Body, match: Match, lines_stayed: bool) -> list[_Candidate]:
+    votes = _count_votes(old, new, match)
+    changes = [(before, after) for before, after in votes if before != after]
+    contested = set(chain.from_iterable(changes))
     # Where most names stay, one that stays is the same value. Where most do not, it is chance.
-    names_are_kept = 2 * sum(map(votes.__getitem__, changing)) <= sum(votes.values())
-    contested = set(chain.from_iterable(changing))
-    stable = {
-        n
-        for n in contested
-        if names_are_kept and n in old.lines and n in new.lines and not is_positional(n)
-    }
-    partner = dict(zip(left, right, strict=True))
+    most_names_stay = 2 * sum(votes[pair] for pair in changes) <= sum(votes.values())
+    kept: set[str] = set()
+    if most_names_stay:
+        on_both_sides = (n for n in contested if n in old.defining_line and n in new.defining_line)
+        kept = {name for name in on_both_sides if not is_positional(name)}
+    # Keeping a name competes with each proposal to change it, or to give it to another value.
+    stays = [(name, name) for name in contested if name in kept or (name, name) in votes]
 
-    def is_plausible(pair: tuple[str, str]) -> bool:
-        """Another name for another computation is a replaced operand, unless names mean nothing."""
+    aligned_with = dict(zip(match.left, match.right, strict=True))
+    candidates = []
+    for pair in chain(changes, stays):
         before, after = pair
-        is_edited_in_place = same_skeleton and old.lines[before] == new.lines[after]
-        return (
-            all(map(is_positional, pair))
-            or is_edited_in_place
-            or old.look_of(before) == new.look_of(after)
+        old_line, new_line = old.defining_line[before], new.defining_line[after]
+        is_alike = old.look_of(before) == new.look_of(after)
+        is_plausible = (
+            is_alike
+            or before == after
+            or (lines_stayed and old_line == new_line)
+            or (is_positional(before) and is_positional(after))
         )
+        if not is_plausible:
+            continue  # another name for another computation: an operand was replaced
+        lines_up = is_alike and aligned_with.get(old_line) == new_line
+        is_edited_in_place = lines_stayed and lines_up
+        keeps_its_name = before == after and before in kept
+        score = votes.get(pair, 0) + (0.5 if lines_up else 0)
+        candidates.append(_Candidate(is_edited_in_place, is_alike, keeps_its_name, score, pair))
+    return candidates
 
-    def rank(pair: tuple[str, str]) -> tuple[object, ...]:
-        before, after = pair
-        alike = old.look_of(before) == new.look_of(after)
-        in_place = alike and partner.get(old.lines[before]) == new.lines[after]
-        kept = before == after and before in stable
-        return same_skeleton and in_place, alike, kept, votes.get(pair, 0) + in_place / 2, pair
 
-    staying = [(name, name) for name in contested if name in stable or (name, name) in votes]
+def _elect(candidates: list[_Candidate]) -> dict[str, str]:
+    """Accept the best candidates first, and use no name twice on either side."""
     renames: dict[str, str] = {}
     taken: set[str] = set()
-    for before, after in sorted(
-        [*filter(is_plausible, changing), *staying], key=rank, reverse=True
-    ):
+    for candidate in sorted(candidates, reverse=True):
+        before, after = candidate.pair
         if before not in renames and after not in taken:
             renames[before] = after
             taken.add(after)
     return renames
 
 
-def _follow_computations(
-    old: Body, new: Body, old_keys: list[Key], new_keys: list[Key], renames: dict[str, str]
-) -> bool:
-    """Values that are computed alike are the same value, wherever they stand or are used.
+def _follow_computations(old: Body, new: Body, voted: Renaming) -> Renaming:
+    """Among the lines that still differ, pair the results of the same op on the same operands.
 
-    Votes alone would take "every use of x now reads y" for a renaming of x to y. This looks at the
-    lines that still differ, and returns whether it changed `renames`.
+    This overrules the votes, which would mistake "every use of x now reads y" for a renaming.
     """
-    computed_by = _unique_computations(new, map(set(old_keys).__contains__, new_keys))
-    if not computed_by:
-        return False
-    owner = {after: before for before, after in renames.items()}
-    found = False
-    for (mask, operands), before in _unique_computations(
-        old, map(set(new_keys).__contains__, old_keys)
-    ).items():
-        renamed = tuple([renames.get(name, "" if name in owner else name) for name in operands])
-        if (after := computed_by.get((mask, renamed))) is not None:
-            owner.pop(renames.get(before, ""), None)
-            renames.pop(owner.get(after, ""), None)
-            renames[before], owner[after], found = after, before, True
-    return found
+    new_results = _unmatched_computations(new, voted.new_keys, set(voted.old_keys))
+    if not new_results:
+        return voted
+    old_results = _unmatched_computations(old, voted.old_keys, set(voted.new_keys))
+    renames = dict(voted.renames)
+    old_name_of = {after: before for before, after in renames.items()}
+
+    def new_name_of(name: str) -> str:
+        if name in renames:
+            return renames[name]
+        return "" if name in old_name_of else name  # "" if its spelling went to another value
+
+    for (mask, operands), before in old_results.items():
+        after = new_results.get((mask, tuple(map(new_name_of, operands))))
+        if after is None:
+            continue
+        # Free both names from their earlier partners, so that the map stays one to one.
+        if before in renames:
+            del old_name_of[renames[before]]
+        if after in old_name_of:
+            del renames[old_name_of[after]]
+        renames[before] = after
+        old_name_of[after] = before
+    if renames == voted.renames:
+        return voted
+    return Renaming(renames, old.keys(renames), voted.new_keys)
 
 
-def _unique_computations(body: Body, is_explained: Iterable[bool]) -> dict[Key, str]:
+def _unmatched_computations(body: Body, keys: list[Key], other_side: set[Key]) -> dict[Key, str]:
+    """The result of each op and operands that only one line has, of those the other side lacks."""
+    unmatched = compress(body.shapes, [key not in other_side for key in keys])
     results = [
         ((mask, names[1:]), names[0])
-        for mask, names, defined in compress(body.shapes, map(not_, is_explained))
-        if defined and defined == names[:1]
+        for mask, names, defined in unmatched
+        if defined and defined == names[:1]  # one result, and the other names are its operands
     ]
     seen = Counter(computation for computation, _ in results)
     return {computation: name for computation, name in results if seen[computation] == 1}
-
-
-def _tell_regions_apart(shapes: list[Shape], prefix: str) -> list[Shape]:
-    """Give each redefinition of a name, and the uses that follow it, a name of their own.
-
-    A name whose region is still open cannot be redefined, so what looks like that is a use of it.
-    """
-    current: dict[str, str] = {}
-    # In order of definition, with the indent at which each one's region ends.
-    live: dict[str, int] = {}
-    result = []
-    for index, (mask, names, defined) in enumerate(shapes):
-        code = mask.lstrip(" ")
-        indent = len(mask) - len(code)
-        while code.startswith("}") and live and next(reversed(live.values())) >= indent:
-            live.popitem()
-        fresh = [name for name in defined if name not in live]
-        for name in (name for name in fresh if name.startswith(prefix)):
-            current[name] = f"{name}{_MARK}{index}" if name in current else name
-            is_result = code.startswith("\n") and name == names[0]
-            live[name] = indent - 1 if is_result else indent
-        renamed = tuple(map(current.get, names, names))
-        result.append(Shape(mask, renamed, tuple(map(current.get, fresh, fresh))))
-    return result

@@ -1,11 +1,11 @@
 import pytest
 
-from irtui.diff import count_changes, diff_snapshots
+from irtui.diff import diff_snapshots, measure
 from irtui.model import Snapshot
 
 
 def counts(ir, before, after):
-    return count_changes(Snapshot(ir, before), Snapshot(ir, after))
+    return measure(Snapshot(ir, before), Snapshot(ir, after))[0]
 
 
 def llvm(*body, name="f", tables=""):
@@ -124,7 +124,7 @@ def test_metadata_is_left_out_unless_it_is_all_that_changed():
     assert counts("hlo", before, relabelled) == (1, 1, 0)
     assert diff_snapshots(Snapshot("hlo", before), Snapshot("hlo", relabelled)).metadata
     both = Snapshot("hlo", relabelled.replace("sine(%p)", "cosine(%p)"))
-    assert count_changes(Snapshot("hlo", before), both) == (1, 1, 0)
+    assert measure(Snapshot("hlo", before), both)[0] == (1, 1, 0)
     assert diff_snapshots(Snapshot("hlo", before), both, metadata=True).counts == (2, 2, 0)
 
 

@@ -5,7 +5,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Error, Keyword
 
 from irtui.dialects import DIALECTS
-from irtui.diff import count_changes
+from irtui.diff import measure
 from irtui.model import Snapshot
 from tests.support import DATA, EXAMPLES
 
@@ -38,4 +38,4 @@ def test_our_lexers_know_all_of_real_ir_and_find_its_ops(ir, path, op):
 @given(*[st.lists(st.sampled_from(PIECES)).map("".join).map(lambda text: text + "\n")] * 2)
 def test_any_text_is_lexed_whole_and_diffed(ir, a, b):
     assert "".join(text for _, _, text in lexer_of(ir).get_tokens_unprocessed(a)) == a
-    assert min(count_changes(Snapshot(ir, a), Snapshot(ir, b))) >= 0
+    assert min(measure(Snapshot(ir, a), Snapshot(ir, b))[0]) >= 0

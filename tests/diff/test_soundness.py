@@ -8,9 +8,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from irtui.diff import count_changes, diff_snapshots
+from irtui.diff import diff_snapshots, measure
 from irtui.diff.patch import unified_lines
 from irtui.model import Snapshot
+from irtui.store.packing import pack_edits, unpack_edits
 from tests.support import DATA, EXAMPLES, SMALL_LL
 
 # For each sample: its file, how its functions start, and what defines a name in one.
@@ -80,7 +81,7 @@ def with_one_edit(sample, random, pattern, replacement):
 def test_a_consistent_renaming_counts_nothing(sample, random):
     head, *functions = functions_of(sample)
     after = snapshot(sample, [head, *(renamed(sample, function, random) for function in functions)])
-    assert count_changes(snapshot(sample, functions_of(sample)), after) == (0, 0, 0)
+    assert measure(snapshot(sample, functions_of(sample)), after)[0] == (0, 0, 0)
 
 
 @samples
@@ -90,7 +91,7 @@ def test_a_replaced_operand_counts_as_one_line_among_renames(sample, random):
         return random.choice(defined_in(sample, function) or ["%x"])
 
     after = with_one_edit(sample, random, r"(?<=[ (])%[\w.\-]+(?=[,)])", other_name)
-    assert count_changes(snapshot(sample, functions_of(sample)), after) == (1, 1, 0)
+    assert measure(snapshot(sample, functions_of(sample)), after)[0] == (1, 1, 0)
 
 
 @samples
@@ -98,7 +99,7 @@ def test_a_replaced_operand_counts_as_one_line_among_renames(sample, random):
 def test_a_replaced_constant_type_or_attribute_counts(sample, random):
     pattern = r"(?<=[ (\[<{=])(?:\d+|[if]32|float32|align|nsw)\b"
     after = with_one_edit(sample, random, pattern, lambda old, _: old + "7")
-    counts = count_changes(snapshot(sample, functions_of(sample)), after)
+    counts = measure(snapshot(sample, functions_of(sample)), after)[0]
     # Of two equal loads, the edited one may pair with the other, so that their user changes too.
     assert counts == (1, 1, 0) or (sample == "llvm" and counts == (2, 2, 0))
 
@@ -120,12 +121,67 @@ def edited(draw, sample):
 @given(data=st.data())
 def test_the_fast_counts_are_those_of_the_full_diff_which_shows_every_line(sample, data):
     before, after = snapshot(sample, functions_of(sample)), data.draw(edited(sample))
-    assert count_changes(before, after) == diff_snapshots(before, after).counts
+    assert measure(before, after)[0] == diff_snapshots(before, after).counts
     full = diff_snapshots(before, after, metadata=True)
     assert sorted(i for span in full.spans for i in span.left) == list(
         range(len(full.before.lines))
     )
     assert [j for span in full.spans for j in span.right] == list(range(len(full.after.lines)))
+
+
+def assert_edits_are_those_of_the_diff(before, after):
+    diff, (counts, edits) = diff_snapshots(before, after), measure(before, after)
+    assert counts == diff.counts
+    assert (edits.removed, edits.added) == (sorted(diff.removed()), diff.added())
+    assert edits.has_metadata == diff.metadata
+    sources = dict(diff.moved_right)
+    for span in diff.spans:
+        if not span.changed:
+            sources.update(zip(span.right, span.left, strict=True))
+    assert edits.anchors == sorted(edits.anchors)
+    shifts = {0: 0} | {line: source - line for line, source in edits.anchors}
+    shift = 0
+    for line in range(len(diff.after.lines)):
+        shift = shifts.get(line, shift)
+        if line in sources:
+            assert line + shift == sources[line]
+    assert unpack_edits(pack_edits(edits)) == edits
+
+
+@samples
+@given(data=st.data())
+def test_the_stored_edits_and_anchors_are_those_of_the_full_diff(sample, data):
+    assert_edits_are_those_of_the_diff(data.draw(edited(sample)), data.draw(edited(sample)))
+
+
+# Few enough that two random modules have much in common, and some of them debug info.
+DEBUG_LINES = st.lists(
+    st.sampled_from(
+        [
+            "  %1 = load i32, ptr @p, !dbg !1\n",
+            "  %1 = load i32, ptr @p, !dbg !2\n",
+            "  %2 = load i32, ptr @p, !dbg !1\n",
+            "    #dbg_value(i32 %1, !3)\n",
+            "    #dbg_value(i32 0, !3)\n",
+            "  ret void\n",
+            "}\n\ndefine void @g() {\n",
+            "}\n\ndefine void @h() {\n",
+        ]
+    ),
+    max_size=10,
+)
+
+
+@given(DEBUG_LINES, DEBUG_LINES)
+def test_the_stored_edits_step_over_debug_info_as_the_full_diff_does(old, new):
+    before, after = ("define void @f() {\n" + "".join(lines) + "}\n" for lines in (old, new))
+    assert_edits_are_those_of_the_diff(Snapshot("llvm", before), Snapshot("llvm", after))
+
+
+def test_an_input_and_a_lowering_have_counts_but_no_edits():
+    after = Snapshot("hlo", "a\nb\n")
+    assert measure(Snapshot("hlo", ""), after) == ((2, 0, 0), None)
+    assert measure(Snapshot("mlir", "a\n"), after) == ((2, 1, 0), None)
 
 
 @given(data=st.data())
