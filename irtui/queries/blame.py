@@ -1,9 +1,13 @@
-"""Which row last really changed each line of a snapshot? Renames and moves do not count."""
+"""Which row last really changed each line of a snapshot? Renames and moves do not count.
+
+The rows are walked from the latest to the earliest. A line that a row added is that row's. Any
+other is followed to its place in the row's before. A row may show only one function, so different
+lines can be waiting in different snapshots. Each such snapshot, with its lines, is a trail.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from operator import itemgetter
 
 from irtui.dialects import dialect_of
 from irtui.diff import Document
@@ -63,11 +67,14 @@ def blame(
         assert new
         after_document = _document(new)
         lines = _carry_into(candidate, after_document, trails)
-        if lines and old and candidate.before and (edits := edits_of(capture, candidate, old, new)):
-            before_document = _document(old)
-            source = _sources(edits, before_document, after_document, lines)
-            survivors = {earlier: lines.pop(line) for line, earlier in source.items()}
-            trails.append(_Trail(candidate.before, before_document, survivors))
+        if lines and old and candidate.before is not None:
+            edits = edits_of(capture, candidate, old, new)
+            if edits is not None:
+                before_document = _document(old)
+                sources = _sources(edits, before_document, after_document, lines)
+                survivors = {source: lines.pop(line) for line, source in sources.items()}
+                trails.append(_Trail(candidate.before, before_document, survivors))
+        # The lines that are left are those that this row added.
         for line, blamed in lines.items():
             origins[blamed] = Origin(candidate, line)
     return origins
@@ -78,40 +85,44 @@ def _document(snapshot: Snapshot) -> Document:
 
 
 def _may_touch(row: Row, trails: list[_Trail]) -> bool:
-    return row.scope is None or any(
-        trail.snapshot_id == row.after
-        or any(
-            section.name and section.name.strip('"') in row.scope
-            for section in trail.document.sections
-        )
-        for trail in trails
-    )
+    """A quick test, which saves loading the snapshots of a pass on some other function."""
+    if row.scope is None or any(trail.snapshot_id == row.after for trail in trails):
+        return True
+    names = (section.name for trail in trails for section in trail.document.sections)
+    return any(name and name.strip('"') in row.scope for name in names)
 
 
 def _carry_into(row: Row, after: Document, trails: list[_Trail]) -> dict[int, int]:
     """Take from the trails the lines that a row's after shows, indexed as they are there."""
     lines: dict[int, int] = {}
-    sections = _by_name(after)
+    sections = _by_label(after)
     for trail in trails:
         if trail.snapshot_id == row.after:
             lines |= trail.lines
             trail.lines = {}
             continue
-        for name, section in _by_name(trail.document).items():
+        for label, section in _by_label(trail.document).items():
             # Text outside functions is the same text only between dumps of whole modules.
-            if (other := sections.get(name)) is None or (not section.name and row.scope):
-                continue
-            ours = numbered_like(other.text, section.text, after.dialect.alias)
-            stayed = dict(zip(*align(split_lines(ours), split_lines(other.text)), strict=True))
-            for offset in range(section.length):
-                # A line that differs was changed by something that left no whole dump.
-                blamed = trail.lines.pop(section.first + offset, None)
-                if blamed is not None and offset in stayed:
-                    lines[other.first + stayed[offset]] = blamed
+            if label in sections and (section.name or not row.scope):
+                lines |= _carry_section(trail, section, sections[label])
     return lines
 
 
-def _by_name(document: Document) -> dict[str, Section]:
+def _carry_section(trail: _Trail, section: Section, target: Section) -> dict[int, int]:
+    """Take one section's lines from a trail, and find them in another dump of that section."""
+    renumbered = numbered_like(target.text, section.text, trail.document.dialect.alias)
+    match = align(split_lines(renumbered), split_lines(target.text))
+    offset_in_target = dict(zip(match.left, match.right, strict=True))
+    lines = {}
+    for offset in range(section.length):
+        blamed = trail.lines.pop(section.first + offset, None)
+        # A line that differs was changed by something that left no dump, so its origin is unknown.
+        if blamed is not None and offset in offset_in_target:
+            lines[target.first + offset_in_target[offset]] = blamed
+    return lines
+
+
+def _by_label(document: Document) -> dict[str, Section]:
     return {section.label: section for section in document.sections}
 
 
@@ -119,26 +130,24 @@ def _sources(
     edits: Edits, before: Document, after: Document, lines: Iterable[int]
 ) -> dict[int, int]:
     """For each of these lines of the after that is not new, its index in the before."""
-    is_metadata, added = after.dialect.is_metadata, set(edits.added)
+    added = set(edits.added)
     anchors = [(0, 0), *edits.anchors]
-    by_text: dict[str, int] | None = None
-    source = {}
+    anchored_lines = [line for line, _ in anchors]
+    index_by_text: dict[str, int] = {}  # filled when it is first needed
+    sources = {}
     for line in lines:
         if line in added:
             continue
-        anchor, earlier = anchors[bisect_right(anchors, line, key=itemgetter(0)) - 1]
-        earlier += line - anchor
+        anchor_in_after, anchor_in_before = anchors[bisect_right(anchored_lines, line) - 1]
+        source = anchor_in_before + line - anchor_in_after
         text = after.lines[line]
-        is_there = 0 <= earlier < len(before.lines)
-        if (
-            edits.has_metadata
-            or not is_metadata(text)
-            or (is_there and before.lines[earlier] == text)
-        ):
-            source[line] = earlier
+        is_in_place = 0 <= source < len(before.lines) and before.lines[source] == text
+        if is_in_place or edits.has_metadata or not after.dialect.is_metadata(text):
+            sources[line] = source
             continue
-        # Lines of debug info were not compared, so match them by their text.
-        by_text = by_text or {old: index for index, old in enumerate(before.lines)}
-        if text in by_text:
-            source[line] = by_text[text]
-    return source
+        # The edits do not cover debug info, so a line of it that has shifted is found by its text.
+        if not index_by_text:
+            index_by_text = {old: index for index, old in enumerate(before.lines)}
+        if text in index_by_text:
+            sources[line] = index_by_text[text]
+    return sources

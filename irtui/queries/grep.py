@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from irtui.dialects import dialect_of
+from irtui.dialects import Dialect, dialect_of
 from irtui.diff import diff_snapshots
+from irtui.diff.document import Section
 from irtui.diff.functions import Pairing
 from irtui.errors import IrtuiError
 from irtui.model import Row, Snapshot, Status
@@ -22,6 +23,30 @@ class Hit(NamedTuple):
     count_after: int
 
 
+class _Side:
+    """A snapshot, and those of its lines that match."""
+
+    def __init__(self, snapshot: Snapshot, matches: list[str]) -> None:
+        self.snapshot = snapshot
+        self.matches = matches
+        self._distinct_matches = set(matches)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.snapshot.text.split("\n")
+
+    def matches_among(self, indices: list[int]) -> list[str]:
+        lines = (self._lines[index] for index in indices)
+        return [line for line in lines if line in self._distinct_matches]
+
+    def has_match_in(self, section: Section | None) -> bool:
+        """This goes by line numbers, since a diff renumbers the aliases in a section's text."""
+        if section is None:
+            return False
+        lines = self._lines[section.first : section.first + section.length]
+        return not self._distinct_matches.isdisjoint(lines)
+
+
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern, re.M)
@@ -32,27 +57,23 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 def grep(capture: Capture, pattern: re.Pattern[str], rows: Iterable[Row]) -> Iterator[Hit]:
     """A line that was only renumbered, or moved, is no match."""
 
-    @lru_cache(maxsize=2)
-    def load(snapshot_id: int) -> tuple[Snapshot, list[str]]:
+    @lru_cache(maxsize=2)  # one row's after is usually the next row's before
+    def search(snapshot_id: int) -> _Side:
         snapshot = capture.snapshot(snapshot_id)
         assert snapshot
-        return snapshot, list(matching_lines(pattern, snapshot.text))
+        return _Side(snapshot, list(matching_lines(pattern, snapshot.text)))
 
     for row in rows:
         if row.before is None or row.after is None or row.before == row.after:
             continue
         if row.spans and row.status is not Status.UNKNOWN:
+            continue  # the rows inside it show the same change
+        before, after = search(row.before), search(row.after)
+        if before.matches == after.matches:
             continue
-        (before, old), (after, new) = load(row.before), load(row.after)
-        if old == new:
-            continue
-        if before.ir != after.ir or not before.text or not after.text:
-            removed, added = old, new
-        else:
-            removed, added = _changed(capture, row, pattern, (before, after), set(old) ^ set(new))
-            removed, added = _among(removed, old), _among(added, new)
+        removed, added = _changed_matches(capture, row, pattern, before, after)
         if removed or added:
-            yield Hit(row, removed, added, len(old), len(new))
+            yield Hit(row, removed, added, len(before.matches), len(after.matches))
 
 
 def matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[str]:
@@ -60,42 +81,42 @@ def matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     position = 0
     while position < len(text) and (found := pattern.search(text, position)):
         start = text.rfind("\n", 0, found.start()) + 1
+        if start == len(text):
+            break  # an empty match after the last newline, where there is no line
         end = text.find("\n", found.start())
-        end = len(text) if end < 0 else end
-        if start < len(text) and (found.end() <= end or pattern.search(text[start:end])):
+        if end < 0:
+            end = len(text)
+        # A match that runs on into the next line counts only if this line matches by itself.
+        if found.end() <= end or pattern.search(text[start:end]):
             yield text[start:end]
         position = end + 1
 
 
-def _changed(
-    capture: Capture,
-    row: Row,
-    pattern: re.Pattern[str],
-    sides: tuple[Snapshot, Snapshot],
-    differing: set[str],
+def _changed_matches(
+    capture: Capture, row: Row, pattern: re.Pattern[str], before: _Side, after: _Side
 ) -> tuple[list[str], list[str]]:
-    """The lines that a row removed and added. `differing` are the matches on only one side."""
+    """The matching lines that a row removed, and those that it added."""
+    old, new = before.snapshot, after.snapshot
+    if old.ir != new.ir or not old.text or not new.text:
+        return before.matches, after.matches
+    differing = set(before.matches) ^ set(after.matches)
     # Debug info is renumbered all the time, so compare it only if it is what the pattern is after.
-    dialect = dialect_of(row.ir)
-    is_about_metadata = any(
-        not pattern.search(dialect.without_metadata(line)) or dialect.is_metadata(line)
-        for line in differing
-    )
-    if is_about_metadata:
+    if _matches_metadata(pattern, differing, dialect_of(row.ir)):
 
         def has_match(pairing: Pairing) -> bool:
-            return any(side and pattern.search(side.text) for side in (pairing.old, pairing.new))
+            return before.has_match_in(pairing.old) or after.has_match_in(pairing.new)
 
-        diff = diff_snapshots(*sides, metadata=True, wanted=has_match)
-        removed, added = diff.removed(), diff.added()
-    else:
-        edits = edits_of(capture, row, *sides)
-        if edits is None or edits.has_metadata:
-            return [], []
-        removed, added = edits.removed, edits.added
-    before, after = (side.text.split("\n") for side in sides)
-    return [before[index] for index in removed], [after[index] for index in added]
+        diff = diff_snapshots(old, new, metadata=True, wanted=has_match)
+        return before.matches_among(diff.removed()), after.matches_among(diff.added())
+    edits = edits_of(capture, row, old, new)
+    if edits is None or edits.has_metadata:  # then nothing but debug info changed
+        return [], []
+    return before.matches_among(edits.removed), after.matches_among(edits.added)
 
 
-def _among(lines: list[str], matches: list[str]) -> list[str]:
-    return list(filter(set(matches).__contains__, lines))
+def _matches_metadata(pattern: re.Pattern[str], lines: set[str], dialect: Dialect) -> bool:
+    """Whether any of these lines matches only because of its debug info."""
+    return any(
+        dialect.is_metadata(line) or not pattern.search(dialect.without_metadata(line))
+        for line in lines
+    )

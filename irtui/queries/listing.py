@@ -1,13 +1,28 @@
 """Which rows are listed by default, in what order, and how they look as JSON."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from irtui.dialects.symbols import symbol_name
 from irtui.model import NO_OPS, Kind, Row, Status, Unit
 from irtui.store import Capture
 
 EFFECTIVE = tuple(status for status in Status if status not in NO_OPS)
+
+
+class _Rank(NamedTuple):
+    """Where a unit stands among those with the same parent."""
+
+    is_internal: bool
+    id: int
+
+
+class _Drawbacks(NamedTuple):
+    """What speaks against opening the viewer on a row, the worst first."""
+
+    is_internal: bool
+    is_no_pass: bool
+    is_no_change: bool
 
 
 def is_listed(row: Row) -> bool:
@@ -23,25 +38,27 @@ def hides_internal(units: Iterable[Unit]) -> bool:
 def unit_order(units: Iterable[Unit]) -> list[Unit]:
     """The user's units first, each followed by those below it."""
 
-    def path(unit: Unit | None) -> list[tuple[bool, int]]:
-        steps = []
+    def rank(unit: Unit | None) -> list[_Rank]:
+        """That of its outermost ancestor first, and its own last."""
+        ranks = []
         while unit:
-            steps.append((unit.internal, unit.id))
+            ranks.append(_Rank(unit.internal, unit.id))
             unit = unit.parent
-        return steps[::-1]
+        return ranks[::-1]
 
-    return sorted(units, key=path)
+    return sorted(units, key=rank)
 
 
 def listed_rows(capture: Capture, everything: bool = False) -> list[Row]:
-    rows = list(
-        capture.rows() if everything else filter(is_listed, capture.rows(statuses=EFFECTIVE))
-    )
-    units = capture.units()
+    if everything:
+        rows = list(capture.rows())
+    else:
+        rows = [row for row in capture.rows(statuses=EFFECTIVE) if is_listed(row)]
+    units = capture.units()  # after the rows, so that it has theirs even if the capture is growing
     if not everything and hides_internal(units):
         rows = [row for row in rows if not row.unit.internal or _ended_the_run(row, capture)]
-    rank = {unit: index for index, unit in enumerate(unit_order(units))}
-    return sorted(rows, key=lambda row: rank[row.unit])
+    place = {unit: index for index, unit in enumerate(unit_order(units))}
+    return sorted(rows, key=lambda row: place[row.unit])
 
 
 def _ended_the_run(row: Row, capture: Capture) -> bool:
@@ -59,9 +76,12 @@ def fatal_failure(capture: Capture) -> Row | None:
 def opening_row(rows: Iterable[Row]) -> Row | None:
     """The first pass that changed the user's code, or the nearest thing to that."""
 
-    def drawbacks(row: Row) -> tuple[bool, bool, bool]:
-        """The worst first."""
-        return row.unit.internal, row.kind is not Kind.PASS, row.status is not Status.CHANGED
+    def drawbacks(row: Row) -> _Drawbacks:
+        return _Drawbacks(
+            is_internal=row.unit.internal,
+            is_no_pass=row.kind is not Kind.PASS,
+            is_no_change=row.status is not Status.CHANGED,
+        )
 
     return min(rows, key=drawbacks, default=None)
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,13 @@ from irtui.diff import Diff, Document
 from irtui.model import Kind, Row, Unit
 from irtui.store import Capture
 
-_SMALL_TYPES = {"pred": 8, "bool": 8, "i1": 8, "index": 64}
+# Bits in an element, for the types whose name does not say it as f32 does. A truth takes a byte.
+_BITS = {"pred": 8, "bool": 8, "i1": 8, "index": 64}
+_BITS_IN_NAME = re.compile(r"\d{1,3}")
+# A size in "4,8", "4x8x" or "T.int64(4), T.int64(8)", where the 64 is none.
+# Its length and the rank are bounded, so that damaged IR cannot ask for an enormous product.
+_DIMENSION = re.compile(r"(?<!int)(?<!\d)\d{1,18}")
+_HIGHEST_RANK = 64
 
 
 class Size(NamedTuple):
@@ -39,17 +45,22 @@ class SideStats(NamedTuple):
 
 def sizes(capture: Capture, rows: Iterable[Row]) -> list[Size]:
     """A pass on one function shows only that function, so the total is kept by differences."""
-    length = capture.line_counts()
-    totals: dict[tuple[Unit, str], int] = {}
+    line_counts = capture.line_counts()
+    totals: defaultdict[Unit, Counter[str]] = defaultdict(Counter)  # the lines of each IR so far
     result = []
     for row in rows:
-        if row.after is not None and not row.spans:
-            key, after = (row.unit, row.ir), length.get(row.after, 0)
-            if row.scope is None or row.lowered_from:
-                totals[key] = after
-            elif row.before is not None or dialect_of(row.ir).is_per_function:
-                totals[key] = totals.get(key, 0) + after - length.get(row.before or 0, 0)
-            result.append(Size(row, max(after, totals.get(key, 0))))
+        if row.after is None or row.spans:
+            continue
+        total, lines_after = totals[row.unit], line_counts.get(row.after, 0)
+        shows_everything = row.scope is None or row.lowered_from
+        if shows_everything:
+            total[row.ir] = lines_after
+        elif row.before is not None:
+            total[row.ir] += lines_after - line_counts.get(row.before, 0)
+        elif dialect_of(row.ir).is_per_function:  # a function that no row has shown before
+            total[row.ir] += lines_after
+        # The total falls short if no row has shown the whole yet.
+        result.append(Size(row, max(lines_after, total[row.ir])))
     return result
 
 
@@ -57,27 +68,34 @@ def times(capture: Capture, rows: Iterable[Row]) -> tuple[list[Time], list[Time]
     """Seconds by stage and by pass name, longest first. No second is counted twice."""
     stages: defaultdict[str, list[float]] = defaultdict(list)
     passes: defaultdict[str, list[float]] = defaultdict(list)
-    # A pass's time includes that of the passes inside it, whose rows come just before its own.
-    inner: defaultdict[tuple[Unit, int], float] = defaultdict(float)
-    for row in rows:
-        depth = len(row.pipeline)
-        deeper = [key for key in inner if key[0] is row.unit and key[1] > depth]
-        nested = sum(inner.pop(key) for key in deeper) if row.kind is not Kind.STEP else 0.0
-        seconds = nested if row.seconds is None else max(row.seconds, nested)
-        if depth:
-            inner[row.unit, depth] += seconds
-        if (
-            row.seconds is not None
-            and row.kind is not Kind.GROUP
-            and not _is_inside_a_pass(row.unit)
-        ):
-            stages[_stage_of(row.ir)].append(seconds - nested)
-            passes[row.short_name].append(seconds - nested)
+    for row, seconds in _own_times(rows):
+        if row.kind is not Kind.GROUP and not _is_inside_a_pass(row.unit):
+            stages[_stage_of(row.ir)].append(seconds)
+            passes[row.short_name].append(seconds)
     for stage, name, seconds in capture.times():
         stages[stage].append(seconds)
         if name:
             passes[name].append(seconds)
     return _summed(stages), _summed(passes)
+
+
+def _own_times(rows: Iterable[Row]) -> Iterator[tuple[Row, float]]:
+    """Each timed row, with its seconds less those of the rows nested in it.
+
+    The nested rows come just before it, and are deeper in the pipeline. So each row leaves its
+    seconds at its own depth, until a pass or a group further out claims them.
+    """
+    unclaimed: defaultdict[Unit, dict[int, float]] = defaultdict(dict)
+    for row in rows:
+        by_depth, depth = unclaimed[row.unit], len(row.pipeline)
+        nested = 0.0
+        if row.kind is not Kind.STEP:
+            deeper = [other for other in by_depth if other > depth]
+            nested = sum(by_depth.pop(other) for other in deeper)
+        whole = max(row.seconds or 0.0, nested)
+        by_depth[depth] = by_depth.get(depth, 0.0) + whole
+        if row.seconds is not None:
+            yield row, whole - nested
 
 
 def op_changes(diff: Diff) -> list[tuple[str, int]]:
@@ -87,7 +105,9 @@ def op_changes(diff: Diff) -> list[tuple[str, int]]:
     op_of = diff.after.dialect.op_of
     change = Counter(op_of(diff.after.lines[j]) for j in diff.added())
     change.subtract(op_of(diff.before.lines[i]) for i in diff.removed())
-    return sorted(((op, n) for op, n in change.items() if op and n), key=lambda c: (-abs(c[1]), c))
+    ops = sorted(op for op in change if op and change[op])  # by name, which settles a tie
+    ops.sort(key=lambda op: abs(change[op]), reverse=True)
+    return [(op, change[op]) for op in ops]
 
 
 def side_stats(capture: Capture, snapshot_id: int | None) -> SideStats | None:
@@ -104,19 +124,25 @@ def largest_tensor(document: Document) -> Tensor | None:
     pattern = document.dialect.tensor
     if pattern is None:
         return None
-    tensors = []
+    types: set[tuple[str, ...]] = set()
     # A function at a time, since one search of it all would hold up other threads.
-    for groups in {
-        found for section in document.sections for found in pattern.findall(section.text)
-    }:
-        dtype, dims = (groups[pattern.groupindex[name] - 1] for name in ("dtype", "dims"))
-        shape = [int(size) for size in re.findall(r"(?<!int)(?<!\d)\d{1,18}", dims)[:64]]
-        width = re.search(r"\d{1,3}", dtype)
-        bits = _SMALL_TYPES.get(dtype) or (int(width[0]) if width else 8)
-        tensors.append(
-            Tensor(math.prod(shape) * bits // 8, f"{dtype}[{','.join(map(str, shape))}]")
-        )
-    return max(tensors, default=None)
+    for section in document.sections:
+        types.update(pattern.findall(section.text))
+    # `findall` gives the groups in the order in which the dialect's pattern has them.
+    dtype, dims = pattern.groupindex["dtype"] - 1, pattern.groupindex["dims"] - 1
+    return max((_tensor(groups[dtype], groups[dims]) for groups in types), default=None)
+
+
+def _tensor(dtype: str, dims: str) -> Tensor:
+    shape = [int(size) for size in _DIMENSION.findall(dims)[:_HIGHEST_RANK]]
+    return Tensor(math.prod(shape) * _bits_of(dtype) // 8, f"{dtype}[{','.join(map(str, shape))}]")
+
+
+def _bits_of(dtype: str) -> int:
+    if dtype in _BITS:
+        return _BITS[dtype]
+    width = _BITS_IN_NAME.search(dtype)
+    return int(width[0]) if width else 8
 
 
 def _stage_of(ir: str) -> str:

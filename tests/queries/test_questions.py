@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irtui.dialects.symbols import pass_name, symbol_name
+from irtui.compilers.llvm.names import short_name
+from irtui.compilers.mlir.compiler import COMPILER as MLIR
+from irtui.dialects.symbols import symbol_name
 from irtui.diff import diff_snapshots
 from irtui.queries.blame import blame
 from irtui.queries.grep import grep
@@ -55,6 +57,29 @@ def test_grep_gives_the_rows_of_the_plain_definition(pattern):
         == expected
         != []
     )
+
+
+@pytest.mark.parametrize("pattern", ["#0$", "#0$|!dbg"], ids=["from edits", "with debug info"])
+def test_grep_finds_a_removed_line_whose_alias_went_to_another(tmp_path, pattern):
+    first = "declare void @gone() #0\n\ndeclare void @kept() #1\n\n" + function("ret void, !dbg !3")
+    first += "\nattributes #0 = { cold }\nattributes #1 = { hot }\n"
+    second = "declare void @kept() #0\n\n" + function("ret void") + "\nattributes #0 = { hot }\n"
+    recording = Recording(make_capture(tmp_path / "a.irtui", chain("llvm", first, ("dce", second))))
+    [hit] = grep(recording.capture, re.compile(pattern, re.M), recording.passes)
+    assert "declare void @gone() #0" in hit.removed and "declare void @kept() #0" not in hit.added
+
+
+def test_blame_follows_each_of_two_equal_lines_of_debug_info(tmp_path):
+    record = "  #dbg_value(i32 0, !1)"
+    first = function(record, "call void @g(i32 1)", record, "ret void")
+    runs = chain("llvm", first, ("fold", first.replace("i32 1", "i32 2")))
+    recording = Recording(make_capture(tmp_path / "a.irtui", runs))
+    origins = blame(recording.capture, recording.rows[-1])
+    assert [(origin.row.name, origin.line) for origin in origins[1:4]] == [
+        ("input", 1),
+        ("fold", 2),
+        ("input", 3),
+    ]
 
 
 def test_blame_sees_through_renames(renumbered, irtui):
@@ -166,20 +191,24 @@ def test_growth_is_credited_to_a_pass_and_not_to_the_undoing_of_a_filter(recorde
     assert re.search(r"grew most in #\d+ MakePackedAPI", plot)
 
 
+def test_a_pass_is_known_by_its_flag_or_its_class():
+    assert short_name("InstCombinePass") == "InstCombine"
+    assert short_name("Greedy Register Allocator (greedy)") == "greedy"
+    assert MLIR.names("mlir::x::InlinerPass: inline", None).short_name == "inline"
+
+
 @pytest.mark.parametrize(
-    ("shorten", "name", "short"),
+    ("symbol", "name"),
     [
-        (pass_name, "InstCombinePass", "InstCombine"),
-        (pass_name, "Greedy Register Allocator (greedy)", "greedy"),
-        (pass_name, "mlir::x::InlinerPass: inline", "inline"),
-        (symbol_name, "_ZNSt6vectorIiSaIiEE9push_backEOi", "std::vector::push_back"),
-        (
-            symbol_name,
-            "_ZN4core3ptr13drop_in_place17h43bc31ad723a815eE",
-            "core::ptr::drop_in_place",
-        ),
-        (symbol_name, "loop %for.body in function _Z3fooi", "foo %for.body"),
+        ("_ZNSt6vectorIiSaIiEE9push_backEOi", "std::vector::push_back"),
+        ("_ZNKSt6vectorIiSaIiEE4sizeEv", "std::vector::size"),
+        ("_Z3maxIiET_S0_S0_", "max"),
+        ("_ZN4core3ptr13drop_in_place17h43bc31ad723a815eE", "core::ptr::drop_in_place"),
+        ("_ZN27_$LT$Grid$u20$as$u20$Eq$GT$2eq17h0123456789abcdefE", "Grid::eq"),
+        ("_ZN8__main__4normB2v1Ed", "norm"),
+        ("a_inference_step_42__XlaMustCompile_true_.7", "step"),
+        ("loop %for.body in function _Z3fooi", "loop %for.body in function foo"),
     ],
 )
-def test_names_are_shortened(shorten, name, short):
-    assert shorten(name) == short
+def test_symbols_are_demangled_and_lose_their_types(symbol, name):
+    assert symbol_name(symbol) == name
