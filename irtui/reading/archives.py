@@ -20,15 +20,20 @@ from irtui.errors import IrtuiError
 # What an archive may unpack to. The whole dump of a 24-layer transformer is 0.4 GiB in 800 files.
 LARGEST_ARCHIVE = 8 * 2**30
 MOST_FILES = 500_000
-HEAD = 1 << 16
+HEAD = 1 << 16  # the bytes at the start of a file that are enough to tell what it holds
+_BUFFER = 1 << 20
+_TAR_MAGIC_OFFSET = 257
+
+
+def _open_zstandard(file: IO[bytes]) -> zstandard.ZstdDecompressionReader:
+    return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda file: zstandard.ZstdDecompressor().stream_reader(
-        file, read_across_frames=True
-    ),
+    b"\x28\xb5\x2f\xfd": _open_zstandard,
 }
 _DAMAGE = (
     EOFError,
@@ -37,7 +42,7 @@ _DAMAGE = (
     zstandard.ZstdError,
     tarfile.TarError,
     zipfile.BadZipFile,
-    RuntimeError,
+    RuntimeError,  # a zip that is encrypted
 )
 
 
@@ -66,20 +71,26 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, *_DAMAGE) as error:
-        raise IrtuiError(
-            f"cannot read {name}: {getattr(error, 'strerror', None) or error}"
-        ) from error
+        reason = getattr(error, "strerror", None) or error
+        raise IrtuiError(f"cannot read {name}: {reason}") from error
 
 
 def decompressed(file: IO[bytes]) -> tuple[bytes, io.BufferedReader]:
     """The start of a stream's content, and the whole of it."""
-    head = file.read(HEAD)
-    stream: io.BufferedReader = io.BufferedReader(_Rewound(head, file), 1 << 20)
-    if opener := next((o for magic, o in _DECOMPRESSORS.items() if head.startswith(magic)), None):
-        stream = io.BufferedReader(_Rewound(b"", opener(stream)), 1 << 20)
-        head = stream.read(HEAD)
-        stream = io.BufferedReader(_Rewound(head, stream), 1 << 20)
+    head, stream = _peek(file)
+    for magic, decompress in _DECOMPRESSORS.items():
+        if head.startswith(magic):
+            return _peek(_buffered(b"", decompress(stream)))
     return head, stream
+
+
+def _peek(file: IO[bytes]) -> tuple[bytes, io.BufferedReader]:
+    head = file.read(HEAD)
+    return head, _buffered(head, file)
+
+
+def _buffered(head: bytes, rest: IO[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Rewound(head, rest), _BUFFER)
 
 
 def head_of(path: Path) -> bytes:
@@ -88,12 +99,12 @@ def head_of(path: Path) -> bytes:
 
 
 def is_archive(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar"
+    return head.startswith(b"PK\x03\x04") or head.startswith(b"ustar", _TAR_MAGIC_OFFSET)
 
 
 def save(stream: IO[bytes], path: Path, name: str) -> Path:
     with path.open("wb") as file:
-        while data := stream.read(1 << 20):
+        while data := stream.read(_BUFFER):
             file.write(data)
             _check_size(name, file.tell(), 0)
     return path
@@ -101,7 +112,7 @@ def save(stream: IO[bytes], path: Path, name: str) -> Path:
 
 def unpack(head: bytes, stream: IO[bytes], folder: Path, name: str) -> Path:
     """Only plain files are written, and only inside `folder`. Returns their root."""
-    root, size = folder / "unpacked", 0
+    root = folder / "unpacked"
     root.mkdir()
     if head.startswith(b"PK"):
         with zipfile.ZipFile(save(stream, folder / "archive.zip", name)) as archive:
@@ -110,15 +121,18 @@ def unpack(head: bytes, stream: IO[bytes], folder: Path, name: str) -> Path:
             for member in files:
                 _write(root, member.filename, archive.open(member))
         return root
+    size = 0
     with tarfile.open(fileobj=stream, mode="r|") as tar:
         for count, entry in enumerate(tar):
-            _check_size(name, size := size + entry.size, count)
+            size += entry.size
+            _check_size(name, size, count)
             if entry.isfile() and (content := tar.extractfile(entry)):
                 _write(root, entry.name, content)
     return root
 
 
 def _write(root: Path, member: str, content: IO[bytes]) -> None:
+    # Without a leading "/" or any "..", the path cannot lead out of the root.
     parts = [part for part in PurePosixPath(member).parts if part.strip("/.")]
     if parts:
         path = root.joinpath(*parts)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+# An op, a type or a symbol, but not the name of a value, which passes change freely.
 _WORD = re.compile(r"(?<![%\w.])[A-Za-z_][\w.]*")
 # The share of their words in which two texts must differ to be two programs.
 _UNLIKE = 0.4
@@ -16,6 +17,17 @@ def is_new_input(now: str, first: str, latest: str) -> bool:
     """
     if now == latest:
         return False
-    words, at_first, at_latest = (Counter(_WORD.findall(text)) for text in (now, first, latest))
-    to_first, to_latest = (((words - o) + (o - words)).total() for o in (at_first, at_latest))
-    return 2 * to_first < to_latest or to_latest > _UNLIKE * (words.total() + at_latest.total())
+    words, latest_words = _words(now), _words(latest)
+    distance = _distance(words, latest_words)
+    is_back_at_the_start = 2 * _distance(words, _words(first)) < distance
+    is_another_program = distance > _UNLIKE * (words.total() + latest_words.total())
+    return is_back_at_the_start or is_another_program
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(_WORD.findall(text))
+
+
+def _distance(a: Counter[str], b: Counter[str]) -> int:
+    """How many words only one of the two has."""
+    return (a - b).total() + (b - a).total()

@@ -1,144 +1,125 @@
 """Turns "a pass began, a pass ended" into runs, so that no change falls between them."""
 
-from dataclasses import dataclass
-
 from irtui.model import Kind, Run, Sink, Snapshot, Status, Unit
-from irtui.reading.notes import OWN_WORK, UNACCOUNTED
+from irtui.reading.nesting import Nesting, OpenPass, pipeline_of
+from irtui.reading.notes import UNACCOUNTED
 
 INPUT = "input"
 BETWEEN_PASSES = "between passes"
+_INNER_FAILED = "It did not finish, since a pass inside it failed."
 
 
 def input_step(unit: Unit, first: Snapshot) -> Run:
     return Run(unit, INPUT, first.ir, Snapshot(first.ir, ""), first, Kind.STEP)
 
 
-@dataclass(eq=False)
-class _Frame:
-    """A pass or pipeline that has begun and not ended."""
-
-    name: str
-    kind: Kind
-    before: Snapshot | None
-    scope: str | None
-    busy: bool = False  # whether something inside it has changed the IR
+def unaccounted_step(unit: Unit, before: Snapshot, after: Snapshot) -> Run:
+    """A change between two dumps that no pass lies between."""
+    return Run(unit, BETWEEN_PASSES, after.ir, before, after, Kind.STEP, explanation=UNACCOUNTED)
 
 
 class Timeline:
-    """The history of one unit whose every snapshot is the whole of its IR.
-
-    A pass may run others inside itself. If they change nothing, its diff is its own work. If they
-    do, it spans them, and its own work is listed among them in steps that bear its name.
-    """
+    """The history of one unit whose every snapshot is the whole of its IR."""
 
     def __init__(self, sink: Sink, unit: Unit, ir: str) -> None:
         self.unit = unit
         self.current: Snapshot | None = None  # None before the first IR, or when it is unknown
-        self._sink = sink
         self._ir = ir
-        self._started = False
-        self._frames: list[_Frame] = []
-        # Runs that wait to learn if the pass around them is busy, each with the frame it is the
-        # own work of.
-        self._held: list[tuple[Run, _Frame | None]] = []
+        self._has_rows = False
+        self._open: list[OpenPass] = []  # outermost first
+        self._nesting = Nesting(sink)
 
     @property
     def depth(self) -> int:
-        return len(self._frames)
+        return len(self._open)
 
     def reach(
-        self, now: Snapshot, name: str = BETWEEN_PASSES, note: str | None = UNACCOUNTED
+        self, now: Snapshot, name: str = BETWEEN_PASSES, explanation: str | None = UNACCOUNTED
     ) -> None:
         """The IR is `now`. If that is news, add a step."""
         self._ir = now.ir
-        inside = self._frames[-1] if self._frames else None
-        if not self._started:
-            self._emit(input_step(self.unit, now))
+        is_inside_a_pass = bool(self._open) and self._open[-1].run.kind is Kind.PASS
+        if not self._has_rows:
+            self._add(input_step(self.unit, now))
         elif self.current is None:
-            self._emit(self._run(name, None, now, Kind.STEP))
+            self._add(self._step(name, None, now))
         elif now == self.current:
             return
-        elif inside and inside.kind is Kind.PASS and now.ir == self.current.ir:
-            self._emit(self._run(inside.name, self.current, now, Kind.STEP, OWN_WORK), inside)
+        elif is_inside_a_pass and now.ir == self.current.ir:
+            self._nesting.add_own_work(self._step(name, self.current, now), self._open)
         else:
-            self._emit(self._run(name, self.current, now, Kind.STEP, note))
+            self._add(self._step(name, self.current, now, explanation))
         self.current = now
 
     def resume(self, now: Snapshot | None) -> None:
-        """Another reader has told the unit's story, and it ends at `now`."""
+        """Carry on from `now`, where the rows that another reader added for this unit end."""
         self.current = now
-        self._started |= now is not None
+        if now is not None:
+            self._has_rows = True
 
-    def step(self, name: str, after: Snapshot, note: str | None = None) -> None:
+    def forget(self) -> None:
+        """Passes that were not recorded may have changed the IR, so the next row has no before."""
+        self.current = None
+
+    def step(self, name: str, after: Snapshot, explanation: str | None = None) -> None:
         """A known change outside any pass, such as a lowering. It is a row even if a no-op."""
-        self._emit(self._run(name, self.current, after, Kind.STEP, note))
+        self._add(self._step(name, self.current, after, explanation))
         self.current, self._ir = after, after.ir
 
     def detail(self, within: str, name: str, before: Snapshot | None, after: Snapshot) -> None:
         """A part of a pass, whose own row will show this change too."""
-        run = self._run(name, before, after, Kind.STEP)
+        run = self._step(name, before, after)
         run.pipeline, run.spans = (*run.pipeline, within), True
-        self._emit(run)
+        self._add(run)
 
     def enter(self, name: str, kind: Kind = Kind.PASS, scope: str | None = None) -> None:
-        self._frames.append(_Frame(name, kind, self.current, scope))
+        pipeline = pipeline_of(self._open)
+        run = Run(self.unit, name, self._ir, self.current, None, kind, pipeline, scope)
+        self._open.append(OpenPass(run))
 
     def leave(
-        self, after: Snapshot | None, seconds: float | None = None, note: str | None = None
+        self, after: Snapshot | None, seconds: float | None = None, explanation: str | None = None
     ) -> None:
-        frame = self._frames[-1]
-        if after is not None and (frame.busy or frame.kind is Kind.GROUP):
-            self.reach(after)
-        run = self._close(after, note)
-        run.seconds = seconds
-        self._emit(run)
+        if after is not None:
+            if self._open[-1].spans:
+                self.reach(after)  # what it did after the last pass inside it
+            self._ir = after.ir
+        run = self._end()
+        run.after, run.seconds, run.explanation = after, seconds, explanation
+        self._add(run)
         self.current = after
-        self._ir = run.ir
 
     def drop(self) -> None:
         """End a pipeline that the compiler does not report as a run of its own."""
-        self._frames.pop()
-        self._release()
+        self._end()
 
     def fail(self, message: str, depth: int = 0, is_culprit: bool = True) -> None:
-        """The innermost pass failed, or one that it ran did, which ended all down to `depth`."""
+        """End all open passes but the outermost `depth`.
+
+        The innermost is marked as failed, unless it is not the culprit but only ran the culprit.
+        """
         while self.depth > depth:
-            run = self._close(None, "It did not finish, since a pass inside it failed.")
+            run = self._end()
             if is_culprit:
                 run.kind, run.status, run.spans = Kind.PASS, Status.FAILED, False
-                run.error, run.explanation = message, None
-            self._emit(run)
+                run.error = message
+            else:
+                run.explanation = _INNER_FAILED
+            self._add(run)
             is_culprit = False
 
-    def _close(self, after: Snapshot | None, note: str | None) -> Run:
-        frame = self._frames.pop()
-        self._held = [(run, owner) for run, owner in self._held if owner is not frame]
-        run = self._run(frame.name, frame.before, after, frame.kind, note)
-        run.scope, run.spans = frame.scope, frame.busy or frame.kind is Kind.GROUP
+    def _end(self) -> Run:
+        run = self._nesting.end(self._open.pop())
+        run.ir = self._ir
         return run
 
-    def _run(
-        self,
-        name: str,
-        before: Snapshot | None,
-        after: Snapshot | None,
-        kind: Kind,
-        note: str | None = None,
+    def _step(
+        self, name: str, before: Snapshot | None, after: Snapshot, explanation: str | None = None
     ) -> Run:
-        pipeline = tuple(frame.name for frame in self._frames)
-        ir = after.ir if after else self._ir
-        return Run(self.unit, name, ir, before, after, kind, pipeline, explanation=note)
+        run = Run(self.unit, name, after.ir, before, after, Kind.STEP, pipeline_of(self._open))
+        run.explanation = explanation
+        return run
 
-    def _emit(self, run: Run, own_work_of: _Frame | None = None) -> None:
-        self._started = True
-        self._held.append((run, own_work_of))
-        if own_work_of is None and not run.spans and run.after and run.before != run.after:
-            for frame in self._frames:
-                frame.busy = True
-        self._release()
-
-    def _release(self) -> None:
-        if not any(owner and not owner.busy for _, owner in self._held):
-            for run, _ in self._held:
-                self._sink.add(run)
-            self._held.clear()
+    def _add(self, run: Run) -> None:
+        self._has_rows = True
+        self._nesting.add(run, self._open)

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from irtui.compilers.llvm.log import DEEP_HINT, resume_log
 from irtui.compilers.llvm.reader.dumps import first_module
@@ -15,13 +16,14 @@ from irtui.model import Kind, Sink, Snapshot, Unit
 from irtui.reading.timeline import Timeline
 
 # Units that a later pass may still take up.
-_OPEN_UNITS = 8
+OPEN_UNITS = 8
+_NAMES_IN_TITLE = 3
 _SPLIT = "host/device split"
-SPLIT_NOTE = (
+SPLIT_EXPLANATION = (
     "The host/device split. TVM filters the same module twice, keeping first the host's functions "
     "and then the device's. Nothing is deleted."
 )
-_DROPPED_NOTE = "The build goes on with only some of the functions."
+_DROPPED = "The build goes on with only some of the functions."
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,15 @@ class Module:
 
     @property
     def title(self) -> str:
-        names = self.names
-        public = [n for n in names if "private=True" not in self.functions[n].partition("\n")[0]]
-        shown = (public or names)[:3]
-        return ", ".join(shown) + (", ..." if len(public or names) > 3 else "") or "empty module"
+        public = [name for name in self.names if not self._is_private(name)]
+        names = public or self.names
+        if len(names) > _NAMES_IN_TITLE:
+            names = [*names[:_NAMES_IN_TITLE], "..."]
+        return ", ".join(names) or "empty module"
+
+    def _is_private(self, name: str) -> bool:
+        decorator = self.functions[name].partition("\n")[0]
+        return "private=True" in decorator
 
     def is_part_of(self, other: "Module") -> bool:
         own = [(name, text) for name, text in self.functions.items() if name]
@@ -61,17 +68,25 @@ class _Build:
     branches: list[Module] = field(default_factory=list)
 
     def set_aside(self, *modules: Module) -> None:
-        self.branches = [*(m for m in self.branches if m not in modules), *modules][-_OPEN_UNITS:]
+        older = [branch for branch in self.branches if branch not in modules]
+        self.branches = [*older, *modules][-OPEN_UNITS:]
 
     def offers(self, module: Module) -> bool:
-        return any(module == m or module.is_part_of(m) for m in (self.latest, *self.branches))
+        """Whether a pass on `module` would carry this build on."""
+        known = (self.latest, *self.branches)
+        return any(module == other or module.is_part_of(other) for other in known)
+
+
+class _Running(NamedTuple):
+    build: _Build
+    name: str
 
 
 class TvmBuilds:
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
-        self._recent: deque[_Build] = deque(maxlen=_OPEN_UNITS)
-        self._running: list[tuple[_Build, str]] = []
+        self._recent: deque[_Build] = deque(maxlen=OPEN_UNITS)
+        self._running: list[_Running] = []  # outermost first
 
     @property
     def depth(self) -> int:
@@ -80,21 +95,21 @@ class TvmBuilds:
     def enter(self, name: str, before: Module) -> None:
         build = self.take_up(before)
         build.timeline.enter(name, Kind.GROUP if is_container(name) else Kind.PASS)
-        self._running.append((build, name))
+        self._running.append(_Running(build, name))
 
     def leave(self, after: Module | None, seconds: float | None = None) -> None:
         build, name = self._running.pop()
-        note = SPLIT_NOTE if splits(name) else None
-        build.timeline.leave(after.snapshot if after else None, seconds, note)
+        explanation = SPLIT_EXPLANATION if splits(name) else None
+        build.timeline.leave(after.snapshot if after else None, seconds, explanation)
         if after and splits(name):
             build.set_aside(build.latest, after)
         build.latest = after or build.latest
 
     def fail(self, message: str, depth: int = 0, is_culprit: bool = True) -> None:
-        """The innermost pass failed, or one that it ran did, which ended all down to `depth`."""
+        """As `Timeline.fail`, for running passes that may belong to several builds."""
         while len(self._running) > depth:
-            build = self._running[-1][0]
-            while len(self._running) > depth and self._running[-1][0] is build:
+            build = self._running[-1].build
+            while len(self._running) > depth and self._running[-1].build is build:
                 self._running.pop()
             remaining = sum(other is build for other, _ in self._running)
             build.timeline.fail(message, remaining, is_culprit)
@@ -120,7 +135,7 @@ class TvmBuilds:
 
     def take_up(self, module: Module) -> _Build:
         """Something is about to work on a module. Find its unit, and bring that up to date."""
-        parent = self._running[-1][0].timeline.unit if self._running else None
+        parent = self._running[-1].build.timeline.unit if self._running else None
         build = self._find(module, parent)
         if build is None:
             unit = Unit(module.title, parent, internal=parent is not None)
@@ -133,10 +148,10 @@ class TvmBuilds:
         if timeline.current and timeline.current.ir not in ("tvmscript", "relay"):
             timeline.resume(build.latest.snapshot)  # code was generated for the other half
         if module in build.branches and not timeline.depth:
-            timeline.reach(module.snapshot, _SPLIT, SPLIT_NOTE)
+            timeline.reach(module.snapshot, _SPLIT, SPLIT_EXPLANATION)
             build.set_aside(build.latest)
         elif module.is_part_of(build.latest) and len(module.names) < len(build.latest.names):
-            timeline.reach(module.snapshot, "select functions", _DROPPED_NOTE)
+            timeline.reach(module.snapshot, "select functions", _DROPPED)
         timeline.reach(module.snapshot)
         build.latest = module
         return build
@@ -144,7 +159,7 @@ class TvmBuilds:
     def _find(self, module: Module, parent: Unit | None) -> _Build | None:
         if self._running:
             # Inside a pass, its module may be half rewritten, or be another one altogether.
-            build = self._running[-1][0]
+            build = self._running[-1].build
             shared = (module.functions.keys() - {""}) & build.latest.functions.keys()
             if shared or module == build.latest:
                 return build

@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from irtui.compilers.xla.reader.passes import HloPasses, Mark, dumps_only_changes
@@ -13,9 +14,13 @@ from irtui.reading.archives import head_of
 from irtui.reading.text import read_text
 from irtui.reading.timeline import Timeline
 
-_MODULE = re.compile(r"(module_\d+)\.")
+_MODULE = re.compile(r"(?P<module>module_\d+)\.")
+# The two ends of the pipeline: module_0001.jit_f.before_optimizations.txt, and
+# module_0001.jit_f.sm_9.0_gpu_after_optimizations.txt. Users add suffixes such as _mnist.
 _FIRST = re.compile(r"before_optimizations(?=\.txt|_)")
 _LAST = re.compile(r"(?:[\w.]*[cgt]pu_)?after_optimizations(?=\.txt|_(?!after_))")
+_HEADER = re.compile(r"HloModule (?P<name>[^\s,]+)")
+# A file that is not cut off ends with the brace that closes a computation.
 _WHOLE = re.compile(r"\n\}.*\s*\Z")
 _NO_PASSES = (
     "This dump holds only the ends of XLA's pipeline. To get the passes, run the script under "
@@ -34,15 +39,17 @@ def is_xla_file(name: str) -> bool:
     )
 
 
+@dataclass(eq=False)
 class _Module:
-    def __init__(self) -> None:
-        self.first: Path | None = None
-        self.last: Path | None = None
-        self.waiting: deque[Mark] = deque()
-        self.paths: dict[Mark, Path] = {}
-        self.others: list[Path] = []
-        self.timeline: Timeline | None = None
-        self.passes: HloPasses | None = None
+    """The files of one HLO module, and once reading has begun, its readers."""
+
+    first: Path | None = None
+    last: Path | None = None
+    paths: dict[Mark, Path] = field(default_factory=dict)  # the snapshots not yet read
+    waiting: deque[Mark] = field(default_factory=deque)  # the keys of `paths`, in order
+    others: list[Path] = field(default_factory=list)
+    timeline: Timeline | None = None
+    passes: HloPasses | None = None
 
 
 class XlaFolder:
@@ -68,13 +75,14 @@ class XlaFolder:
         self._seen: set[str] = set()
         if since is not None:
             self._seen = {path.name for path in folder.iterdir() if path.stat().st_mtime < since}
-        self._latest = Snapshot("hlo", "")
+        self._latest = Snapshot("hlo", "")  # most files repeat it, and then share it and its digest
 
     def poll(self, finished: bool = False) -> None:
         """Read what XLA has finished writing: each file but the newest of its module."""
         self._scan()
+        being_written = 0 if finished else 1
         for module in self._modules.values():
-            while len(module.waiting) > (0 if finished else 1):
+            while len(module.waiting) > being_written:
                 passes = module.passes or self._start(module, module.paths[module.waiting[0]])
                 mark = module.waiting.popleft()
                 if not finished and passes.needs_later_marks(mark, module.waiting):
@@ -111,20 +119,20 @@ class XlaFolder:
         self._seen.update(names)
         grown = set()
         for name in names:
-            path, prefix = self._folder / name, _MODULE.match(name)
-            end = (_FIRST.search(name) or _LAST.search(name)) if name.endswith(".txt") else None
-            mark = Mark.of(name)
-            if not prefix and not end:
+            path, prefix, mark = self._folder / name, _MODULE.match(name), Mark.of(name)
+            is_first = name.endswith(".txt") and _FIRST.search(name)
+            is_last = name.endswith(".txt") and _LAST.search(name)
+            if not (prefix or is_first or is_last):
                 continue
             # Files that someone renamed pair up by what is left of their names.
-            key = prefix[1] if prefix else _LAST.sub("", _FIRST.sub("", name))
+            key = prefix["module"] if prefix else _LAST.sub("", _FIRST.sub("", name))
             module = self._modules.setdefault(key, _Module())
             if mark:
                 module.paths[mark] = path
                 grown.add(module)
-            elif end and end.re is _FIRST:
+            elif is_first:
                 module.first = path
-            elif end:
+            elif is_last:
                 module.last = path
             elif path.is_file():
                 module.others.append(path)
@@ -136,9 +144,9 @@ class XlaFolder:
             self._main_is_taken = True
             module.timeline = self._main
         else:  # beside the program's own module, XLA compiles helpers, as when it autotunes
-            header = re.match(r"HloModule ([^\s,]+)", decode_file(head_of(any_file)))
+            header = _HEADER.match(decode_file(head_of(any_file)))
             parent = self._main.unit if self._main else None
-            unit = Unit(header[1] if header else any_file.stem, parent, internal=bool(parent))
+            unit = Unit(header["name"] if header else any_file.stem, parent, internal=bool(parent))
             module.timeline = Timeline(self._sink, unit, "hlo")
         if module.first and (first := self._read(module.first)):
             module.timeline.reach(first, "to HLO", "XLA converts the program, and simplifies it.")

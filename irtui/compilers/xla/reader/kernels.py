@@ -14,11 +14,15 @@ from irtui.reading.banner_log import BannerLog
 from irtui.reading.text import read_text
 from irtui.reading.timeline import Timeline
 
-# The stem is the same for all the files of one kernel.
+# module_0001.jit_f.add_kernel_module.ir-no-opt.ll. The files of one kernel share their stem.
 _FILE = re.compile(
-    r"(?P<stem>.*?)(?:\.(?P<ll>ir-no-opt|ir-with-opt)(?P<part>\.part_\d+|\.\d+)?\.ll"
-    r"|-(?P<mlir>pre-optimization|post-optimization|post-lowering)\.mlir"
-    r"|\.(?P<log>mlir-passes)\.log|\.(?P<ptx>ptx))"
+    r"""(?P<stem>.*?) (?:
+        \. (?P<ll>ir-no-opt|ir-with-opt) (?:(?P<part>\.part_\d+)|\.\d+)? \.ll
+      | -  (?P<mlir>pre-optimization|post-optimization|post-lowering) \.mlir
+      | \. (?P<log>mlir-passes) \.log
+      | \. (?P<ptx>ptx)
+    )""",
+    re.VERBOSE,
 )
 OPTIMISATION = "LLVM optimisation"
 PUBLIC_FUNCTION = re.compile(r'^define (?!internal|private|linkonce)[^@\n]*@"?([^"(]+)', re.M)
@@ -29,7 +33,7 @@ _FIRST_MACHINE_PASS = re.compile(r"\*\*\* IR Dump After [^\n]*Instruction Select
 @dataclass
 class Kernel:
     stem: str
-    files: dict[str, Path] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)  # by stage
 
     def snapshot(self, stage: str, ir: str) -> Snapshot | None:
         return Snapshot(ir, read_text(self.files[stage])) if stage in self.files else None
@@ -38,15 +42,15 @@ class Kernel:
     def name(self) -> str:
         """The HLO instruction that it computes, which gives its name to the kernel's function."""
         ir = self.snapshot("ir-no-opt", "llvm") or self.snapshot("ir-with-opt", "llvm")
-        return (ir and _name_of(ir.text)) or self.stem.rpartition(".")[2]
+        function = _name_of(ir.text) if ir else None
+        return function or self.stem.rpartition(".")[2]
 
 
 def find_kernels(paths: Iterable[Path]) -> list[Kernel]:
     kernels: dict[str, Kernel] = {}
     for path in paths:
         if found := _FILE.fullmatch(path.name):
-            part = found["part"] if (found["part"] or "").startswith(".part") else ""
-            stem = found["stem"] + part
+            stem = found["stem"] + (found["part"] or "")
             stage = found["ll"] or found["mlir"] or found["log"] or found["ptx"]
             kernels.setdefault(stem, Kernel(stem)).files[stage] = path
     return _joined(kernels)
@@ -87,25 +91,42 @@ def read_kernel(
     sink: Sink, unit: Unit, kernel: Kernel, llvm_log: str | None = None, assembly: str | None = None
 ) -> None:
     timeline = Timeline(sink, unit, "llvm")
+    _read_mlir(sink, timeline, kernel)
+    _read_llvm(sink, timeline, kernel, llvm_log)
+    if ptx := kernel.snapshot("ptx", "ptx"):
+        timeline.reach(ptx, "to PTX", None)
+    if assembly:
+        timeline.reach(Snapshot("asm", assembly), "to assembly", None)
+
+
+def _read_mlir(sink: Sink, timeline: Timeline, kernel: Kernel) -> None:
     if "mlir-passes" in kernel.files:
-        reader = MlirLog(sink, unit.name, unit=unit)
+        reader = MlirLog(sink, timeline.unit.name, unit=timeline.unit)
         log = BannerLog(MARKER, reader)
         log.feed(read_text(kernel.files["mlir-passes"]))
         log.close(final=kernel.snapshot("post-lowering", "mlir"))
         timeline.resume(reader.latest)
-    else:
-        for stage in ("pre-optimization", "post-optimization", "post-lowering"):
-            if snapshot := kernel.snapshot(stage, "mlir"):
-                timeline.reach(snapshot, f"MLIR {stage.partition('-')[2]}", "Many passes at once.")
+        return
+    for stage in ("pre-optimization", "post-optimization", "post-lowering"):
+        if snapshot := kernel.snapshot(stage, "mlir"):
+            timeline.reach(snapshot, f"MLIR {stage.partition('-')[2]}", "Many passes at once.")
 
+
+def _read_llvm(sink: Sink, timeline: Timeline, kernel: Kernel, llvm_log: str | None) -> None:
     if unoptimised := kernel.snapshot("ir-no-opt", "llvm"):
         timeline.reach(unoptimised, "to LLVM IR", None)
     optimised = kernel.snapshot("ir-with-opt", "llvm")
-    if llvm_log and unoptimised and optimised:
-        timeline.reach(
-            start := first_module(llvm_log) or unoptimised, "XLA's preparation", _UNPRINTED
-        )
-        log = resume_log(sink, unit, start)
+    if optimised is None:
+        return
+    if unoptimised is None:
+        timeline.reach(optimised, "to LLVM IR", None)
+    elif not llvm_log:
+        timeline.step(OPTIMISATION, optimised, DEEP_HINT)
+    else:
+        start = first_module(llvm_log) or unoptimised
+        timeline.reach(start, "XLA's preparation", _UNPRINTED)
+        log = resume_log(sink, timeline.unit, start)
+        # The optimised module was dumped between the IR passes and the machine passes.
         selection = _FIRST_MACHINE_PASS.search(llvm_log)
         split = selection.start() if selection else len(llvm_log)
         log.feed(llvm_log[:split])
@@ -113,12 +134,3 @@ def read_kernel(
         log.feed(llvm_log[split:])
         log.close()
         timeline.resume(optimised)
-    elif optimised and unoptimised:
-        timeline.step(OPTIMISATION, optimised, DEEP_HINT)
-    elif optimised:
-        timeline.reach(optimised, "to LLVM IR", None)
-
-    if ptx := kernel.snapshot("ptx", "ptx"):
-        timeline.reach(ptx, "to PTX", None)
-    if assembly:
-        timeline.reach(Snapshot("asm", assembly), "to assembly", None)

@@ -14,9 +14,16 @@ from irtui.reading.notes import NO_BEFORE
 from irtui.reading.timeline import Timeline
 
 _START, _END = "pipeline-start", "pipeline-end"
+# module_0001.jit_f.0007.simplification.after_algsimp.before_cse.txt
 _FILE_NAME = re.compile(
-    r"module_\d+\.(?:.+\.)?(\d{4,})\.([^.]+)\.(?:after_([^.]+))?\.?(?:before_([^.]+))?\.txt"
+    r"""module_\d+ \. (?:.+\.)?
+    (?P<step>\d{4,}) \. (?P<pipeline>[^.]+) \.
+    (?:after_(?P<after>[^.]+))? \.?
+    (?:before_(?P<before>[^.]+))? \.txt""",
+    re.VERBOSE,
 )
+# A dump that just stops can leave this many pipelines with no file after their start.
+_CUT_OFF_PIPELINES = 2
 
 
 class Mark(NamedTuple):
@@ -30,9 +37,9 @@ class Mark(NamedTuple):
     @classmethod
     def of(cls, file_name: str) -> Self | None:
         found = _FILE_NAME.fullmatch(file_name)
-        if not found or not (found[3] or found[4]):
+        if not found or not (found["after"] or found["before"]):
             return None
-        return cls(int(found[1]), found[2], found[3], found[4])
+        return cls(int(found["step"]), found["pipeline"], found["after"], found["before"])
 
     @property
     def is_inside_a_pass(self) -> bool:
@@ -51,23 +58,28 @@ def dumps_only_changes(marks: Sequence[Mark]) -> bool:
 
     Any other pattern dumps a pipeline's start only along with the pass that follows it.
     """
-    first_pass: dict[str, str | None] = {}
+    announced: dict[str, str | None] = {}  # the first pass of each pipeline that has just started
     for mark in marks:
-        if not mark.is_inside_a_pass:
-            if first_pass.pop(mark.pipeline, mark.after) not in (mark.after, _END):
-                return True
-            if mark.after == _START:
-                first_pass[mark.pipeline] = mark.before
-    return sum(name != _END for name in first_pass.values()) > 2
+        if mark.is_inside_a_pass:
+            continue
+        expected = announced.pop(mark.pipeline, mark.after)
+        if expected not in (mark.after, _END):
+            return True
+        if mark.after == _START:
+            announced[mark.pipeline] = mark.before
+    never_dumped = [name for name in announced.values() if name != _END]
+    return len(never_dumped) > _CUT_OFF_PIPELINES
 
 
 class HloPasses:
+    """Each pipeline on the stack is open in the timeline, as is its next pass if `in_pass`."""
+
     def __init__(self, timeline: Timeline, only_changes: bool = False) -> None:
         self._timeline = timeline
         self._only_changes = only_changes
         self._stack: list[_Pipeline] = []
         self._step = -1
-        self._files_missing = False
+        self._files_missing = False  # since the last snapshot between passes
         self._latest: Snapshot | None = None  # counting those from inside a pass
 
     def needs_later_marks(self, mark: Mark, later: Sequence[Mark]) -> bool:
@@ -108,27 +120,34 @@ class HloPasses:
 
     def _start_pipeline(self, mark: Mark, snapshot: Snapshot, later: Sequence[Mark]) -> None:
         timeline, name = self._timeline, mark.pipeline
-        resumes_after = None
-        while self._stack and self._stack[-1].name != name:
+        outer_pass = self._unwind_to_parent(name, later)
+        if outer_pass and outer_pass != name:
             top = self._stack[-1]
-            resumes_after = name if top.next_pass == name else _next_pass(top, later)
-            if resumes_after:
-                break
-            self._pop()
-        if resumes_after and resumes_after != name:
-            top = self._stack[-1]
-            runs_it = top.next_pass == resumes_after or (
+            # A pass that was not announced must be the first to change anything since.
+            is_next_change = (
                 self._only_changes and not self._files_missing and snapshot != timeline.current
             )
-            if runs_it and not top.in_pass:
-                timeline.enter(resumes_after)
+            if (top.next_pass == outer_pass or is_next_change) and not top.in_pass:
+                timeline.enter(outer_pass)
                 top.in_pass = True
-        if _gains_schedule(timeline.current, snapshot) and not resumes_after:
+        if _gains_schedule(timeline.current, snapshot) and not outer_pass:
             timeline.reach(snapshot, "scheduling", "XLA orders the instructions outside any pass.")
         timeline.reach(snapshot)
         if not self._stack or self._stack[-1].name != name:  # else it is repeating to a fixed point
             timeline.enter(name, Kind.GROUP)
             self._stack.append(_Pipeline(name, None))
+
+    def _unwind_to_parent(self, name: str, later: Sequence[Mark]) -> str | None:
+        """End the pipelines that are over, now that the pipeline `name` starts.
+
+        If it starts inside another, returns the pass of that one that will be dumped next.
+        """
+        while self._stack and self._stack[-1].name != name:
+            top = self._stack[-1]
+            if outer_pass := (name if top.next_pass == name else _next_pass(top, later)):
+                return outer_pass
+            self._pop()
+        return None
 
     def _end_pass(self, mark: Mark, snapshot: Snapshot) -> None:
         timeline, stack = self._timeline, self._stack
@@ -150,9 +169,9 @@ class HloPasses:
             return
         follows = top.next_pass == mark.after or (self._only_changes and top.next_pass is not None)
         if snapshot != timeline.current and (self._files_missing or not follows):
-            timeline.current = None
+            timeline.forget()
         timeline.enter(mark.after or "")
-        timeline.leave(snapshot, note=None if timeline.current else NO_BEFORE)
+        timeline.leave(snapshot, explanation=None if timeline.current else NO_BEFORE)
 
     def _pop(self) -> None:
         if self._stack.pop().in_pass:

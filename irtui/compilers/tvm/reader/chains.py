@@ -1,0 +1,154 @@
+"""Finds each dump's neighbour in a one-sided TVM log, where several modules may take turns."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from irtui.compilers.tvm.reader.builds import (
+    OPEN_UNITS,
+    SPLIT_EXPLANATION,
+    Module,
+    is_container,
+    splits,
+)
+from irtui.model import Kind, Run, Sink, Status, Unit
+from irtui.reading.notes import AFTER_ONLY, BEFORE_ONLY, NO_AFTER
+from irtui.reading.one_sided import Neighbour, OneSided
+from irtui.reading.restarts import is_new_input
+from irtui.reading.timeline import input_step
+
+# Passes that others run on their half-finished work, and how the name of that other ends.
+_RUN_INSIDE = {"ConvertSSA": "SplitHostDevice", "NormalizeGlobalVar": ""}
+_MAY_BE_PARENTS = "Another pass ran this one inside itself, so the change may be that pass's."
+_INCLUDES_SELECTION = "The build also dropped some functions at this point, outside any pass."
+
+
+class _FirstDump(NamedTuple):
+    pass_name: str
+    module: Module
+
+
+@dataclass(eq=False)
+class _Chain:
+    """The dumps of one module. `module` is the latest, and `run` is the run that it came with."""
+
+    unit: Unit
+    module: Module
+    run: Run | None = None
+    first: _FirstDump | None = None
+
+    def is_continued_by(self, name: str, module: Module) -> bool:
+        shares_functions = not self.module.functions.keys().isdisjoint(module.functions)
+        return (shares_functions or self.module == module) and not self._starts_over(name, module)
+
+    def new_run(self, name: str, module: Module, is_after: bool) -> Run:
+        """A run whose one known side is `module`."""
+        self.first = self.first or _FirstDump(name, module)
+        before, after = (None, module.snapshot) if is_after else (module.snapshot, None)
+        kind = Kind.GROUP if is_container(name) else Kind.PASS
+        explanation = SPLIT_EXPLANATION if splits(name) else None
+        return Run(self.unit, name, self.module.ir, before, after, kind, explanation=explanation)
+
+    def _starts_over(self, name: str, module: Module) -> bool:
+        # Lowering is never undone: a module that is back at TIR's top is a new build.
+        if _is_lowered(self.module) and module.functions and not _is_lowered(module):
+            return True
+        if self.first is None or name != self.first.pass_name:
+            return False
+        if self.module.functions.keys() - module.functions.keys():
+            return True
+        first, latest = self.first.module.snapshot, self.module.snapshot
+        return is_new_input(module.snapshot.text, first.text, latest.text)
+
+
+class Chains:
+    """Pairs each dump with the last dump of the same module, which need not be the one above it."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._one_sided = OneSided(sink)
+        self._chains: deque[_Chain] = deque(maxlen=OPEN_UNITS)  # the most recently dumped last
+        self._split_input: Module | None = None  # both halves of the host/device split start here
+
+    def add_alone(self, name: str, module: Module, is_after: bool) -> None:
+        """A dump with passes left out on either side of it."""
+        chain = self._find(name, module) or self._begin(module)
+        run = chain.new_run(name, module, is_after)
+        if is_after:
+            self._one_sided.infer_before(run, None)
+            self._sink.add(run)
+        else:
+            self._one_sided.await_after(run)
+
+    def add_after(self, name: str, module: Module | None) -> None:
+        self._sink.note(AFTER_ONLY)
+        if module is None:
+            self._break_off(name)
+            return
+        known = self._find(name, module)
+        chain = known or self._begin(module)
+        before = known.module if known else None
+        is_second_half = splits(name) and chain.run is not None and splits(chain.run.name)
+        if is_second_half:
+            before = self._split_input
+        elif splits(name):
+            self._split_input = before
+        run = chain.new_run(name, module, is_after=True)
+        earlier = Neighbour(before.snapshot, _doubt(name, before, module)) if before else None
+        self._one_sided.infer_before(run, earlier)
+        if chain.run:
+            self._doubt_if_nested(chain.run, name)
+        self._sink.add(run)
+        if is_second_half:  # each half goes on by itself
+            self._chains.append(_Chain(chain.unit, module, run))
+            chain.run = None
+        else:
+            chain.module, chain.run = module, run
+
+    def add_before(self, name: str, module: Module) -> None:
+        self._sink.note(BEFORE_ONLY)
+        chain = self._find(name, module)
+        if chain is None:
+            chain = self._begin(module)
+            self._sink.add(input_step(chain.unit, module.snapshot))
+        elif chain.run and not splits(chain.run.name):
+            later = Neighbour(module.snapshot, _doubt(name, chain.module, module))
+            self._one_sided.infer_after(chain.run, later)
+        run = chain.new_run(name, module, is_after=False)
+        chain.module, chain.run = module, run
+        self._one_sided.await_after(run)
+
+    def _break_off(self, name: str) -> None:
+        """A dump is cut off. It was most likely of the latest module, whose chain ends here."""
+        if self._chains:
+            chain = self._chains.pop()
+            self._sink.add(Run(chain.unit, name, chain.module.ir, None, None, explanation=NO_AFTER))
+
+    def _doubt_if_nested(self, run: Run, next_name: str) -> None:
+        parent = _RUN_INSIDE.get(run.name.rpartition(".")[2])
+        if parent is not None and next_name.endswith(parent) and run.before != run.after:
+            run.status, run.explanation = Status.UNKNOWN, _MAY_BE_PARENTS
+            self._sink.add(run)
+
+    def _begin(self, module: Module) -> _Chain:
+        self._chains.append(_Chain(Unit(module.title), module))
+        return self._chains[-1]
+
+    def _find(self, name: str, module: Module) -> _Chain | None:
+        for chain in reversed(self._chains):
+            # A half of the split may have no functions to be known by.
+            if splits(name) or chain.is_continued_by(name, module):
+                self._chains.remove(chain)
+                self._chains.append(chain)
+                return chain
+        return None
+
+
+def _doubt(name: str, earlier: Module, later: Module) -> str | None:
+    """Just before BindTarget, a build leaves its Relax functions behind."""
+    drops_functions = earlier.functions.keys() - later.functions.keys()
+    return _INCLUDES_SELECTION if name.endswith("BindTarget") and drops_functions else None
+
+
+def _is_lowered(module: Module) -> bool:
+    return '"calling_conv"' in module.snapshot.text

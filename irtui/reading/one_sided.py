@@ -1,0 +1,67 @@
+"""Infers the missing side of each run, in a log that prints IR only before passes or only after.
+
+If nothing ran between two dumps of the same code, they are the two sides of one run. A reader
+supplies what only it can know: which dump shows the same code, and how to spell it so that the two
+compare. The rules for when that neighbour may be believed are all here.
+"""
+
+from typing import NamedTuple
+
+from irtui.model import Run, Sink, Snapshot, Status
+from irtui.reading.notes import NO_AFTER, NO_BEFORE
+
+
+class Neighbour(NamedTuple):
+    """The nearest other dump of the code that a run worked on."""
+
+    snapshot: Snapshot
+    doubt: str | None = None  # why the difference may not be all that run's work
+
+
+class OneSided:
+    """The inference for one unit.
+
+    A run that passes through here has two sides that are believed, or else is unknown and says why.
+    """
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._passes: set[str] = set()
+
+    def saw(self, pass_name: str) -> None:
+        """The log has a dump for this pass. Only a log that may leave passes out need tell."""
+        self._passes.add(pass_name)
+
+    def has_seen(self, pass_name: str) -> bool:
+        return pass_name in self._passes
+
+    def shows_only(self, pass_name: str) -> bool:
+        """Whether the log is of this pass alone, and so leaves out all that ran between dumps."""
+        return len(self._passes) == 1 and pass_name in self._passes
+
+    def infer_before(self, run: Run, earlier: Neighbour | None, *, has_gaps: bool = True) -> None:
+        """Complete a run that has only its after, and is not yet in the sink.
+
+        `has_gaps` is False if the log itself shows that no pass was left out.
+        """
+        is_alone = has_gaps and self.shows_only(run.name)
+        # Equal dumps are believed even so: nothing changed, whatever ran between them.
+        if earlier is None or (is_alone and earlier.snapshot != run.after):
+            run.explanation = NO_BEFORE
+            return
+        run.before = earlier.snapshot
+        if earlier.doubt:
+            run.status, run.explanation = Status.UNKNOWN, earlier.doubt
+
+    def await_after(self, run: Run) -> None:
+        """Add a run that has only its before. It stays unknown until `infer_after`."""
+        run.explanation = NO_AFTER
+        self._sink.add(run)
+
+    def infer_after(self, run: Run, later: Neighbour, next_pass: str | None = None) -> None:
+        """Revise a run that awaits its after. `later` was dumped before `next_pass`, if any."""
+        if next_pass is not None and self.shows_only(next_pass):
+            return
+        run.after, run.explanation = later.snapshot, later.doubt
+        run.status = Status.UNKNOWN if later.doubt else None
+        self._sink.add(run)
