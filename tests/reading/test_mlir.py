@@ -138,3 +138,24 @@ def test_namesakes_in_two_modules_or_two_inputs_are_never_diffed(tmp_path, flags
         for r in sink.runs
         if r.before and r.after and "i32" in r.before.text and "f32" in r.after.text
     ]
+
+
+def test_a_log_of_one_pass_alone_credits_it_with_nothing_at_any_depth():
+    function = "func.func @f() {\n  %0 = a.b 1\n}\n"
+    log = dump("Before", "CSE (cse)", function) + dump("Before", "CSE (cse)", module(2))
+    assert [status for _, status in passes_of(read(log))] == ["unknown", "unknown"]
+
+
+def test_a_clean_up_inside_the_inliner_has_its_own_after_where_only_changes_are_printed(tmp_path):
+    body = "%c = arith.constant 0 : i32\n%r = arith.addi %a, %c : i32\nreturn %r : i32"
+    functions = (f"func.func @{name}(%a: i32) -> i32 {{\n{body}\n}}\n" for name in "fg")
+    (tmp_path / "a.mlir").write_text("".join(functions))
+    # Passes that change nothing leave Befores without Afters.
+    passes = ["--symbol-dce", "--cse"] * 4 + ["--inline"]
+    command = [tool("mlir-opt-22"), tmp_path / "a.mlir", "--mlir-disable-threading", *passes, *BOTH]
+
+    def clean_ups(*flags):
+        runs = read(run(*command, *flags).stderr).runs
+        return [(r.scope, r.before, r.after) for r in runs if r.name.startswith("Canonicalizer")]
+
+    assert clean_ups("--mlir-print-ir-after-change") == clean_ups() != []

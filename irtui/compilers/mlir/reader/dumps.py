@@ -3,16 +3,28 @@
 import re
 from typing import NamedTuple
 
+# // -----// IR Dump After CSE Failed (cse) ('func.func' operation: @f) //----- //
+# // -----// IR Dump Before InlinerPass: inline{max-iterations=4} //----- //
+# // *** IR Dump After CSE *** ('module' operation)
 _BANNER = re.compile(
-    r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+?)( Failed)?( \([\w.\-]+\)|: [\w.\-]+)?"
-    r"(?:\{.*\})?( Failed)?(?: \*\*\*)?"
-    r"(?: \('[\w.]+' operation(?:: @(.+))?\))?(?: //-----(?: //)?)?"
+    r"// (?:-----//|\*\*\*) IR Dump (?P<side>Before|After) (?P<name>.+?)"
+    r"(?P<failed_before_flag> Failed)?"
+    r"(?P<flag> \([\w.\-]+\)|: [\w.\-]+)?"
+    r"(?:\{.*\})?"  # the pass's options
+    r"(?P<failed_after_flag> Failed)?"
+    r"(?: \*\*\*)?"
+    r"(?: \('[\w.]+' operation(?:: @(?P<symbol>.+))?\))?"
+    r"(?: //-----(?: //)?)?"
 )
-_ALIASES = r"(?:[#!][\w.$\-]+ = .*\n|\n)*"
+_ALIASES = r"(?:[#!][\w.$\-]+ = .*\n|\n)*"  # #map = affine_map<...>, or blank lines
+_RESOURCES = r"\{-#\n(?: .*\n)*#-\}\n"
 _LEADING = re.compile(_ALIASES)
-_TRAILING = re.compile(rf"{_ALIASES}(?:\{{-#\n(?: .*\n)*#-\}}\n)?")
+_TRAILING = re.compile(rf"{_ALIASES}(?:{_RESOURCES})?")
+# `module {`, `func.func @f() {` or `"builtin.module"() ({`
 _OP_START = re.compile(r'(?:module|func|"?[a-z_]\w*\.[\w.]+"?)[ (].*\n')
+# A closing brace in the first column, on a line that opens no further region.
 _OP_END = re.compile(r"\n\}(?!.*\{\n).*\n")
+# Inside an op, each line is indented, closes a region or labels a block.
 _FOREIGN_LINE = re.compile(r"\n[^ }^\n].*")
 
 
@@ -21,6 +33,16 @@ class Banner(NamedTuple):
     name: str
     failed: bool
     symbol: str | None  # of the op that the pass ran on, where the banner says
+
+
+class Dump(NamedTuple):
+    banner: Banner
+    text: str | None  # None if it is damaged or cut off
+    diagnostics: str  # the other output just above the banner
+
+    @property
+    def is_after(self) -> bool:
+        return self.banner.is_after
 
 
 def is_banner(line: str) -> bool:
@@ -32,8 +54,12 @@ def parse_banner(line: str) -> Banner | None:
     found = _BANNER.fullmatch(line.rstrip())
     if not found:
         return None
-    side, name, failed, flag, failed_too, symbol = found.groups()
-    return Banner(side == "After", name + (flag or ""), bool(failed or failed_too), symbol)
+    return Banner(
+        is_after=found["side"] == "After",
+        name=found["name"] + (found["flag"] or ""),
+        failed=bool(found["failed_before_flag"] or found["failed_after_flag"]),
+        symbol=found["symbol"],
+    )
 
 
 def split_body(body: str) -> tuple[str | None, str]:
@@ -42,9 +68,9 @@ def split_body(body: str) -> tuple[str | None, str]:
     other: list[str] = []
     position = 0
     while True:
-        leading = _LEADING.match(body, position)
-        position = leading.end() if leading else position
-        aliases.append(leading[0] if leading else "")
+        if leading := _LEADING.match(body, position):
+            aliases.append(leading[0])
+            position = leading.end()
         if first_line := _OP_START.match(body, position):
             break
         line_end = body.find("\n", position) + 1

@@ -6,50 +6,63 @@ and uses the module's aliases. So ops are kept in the first form, and respelled 
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
 from irtui.dialects.mlir import MLIR
+from irtui.diff.aliases import renumber
 from irtui.diff.document import split_lines
 
-_ALIAS_LINE = re.compile(r"^([#!][\w.$\-]+) = (.*)\n", re.M)
+_ALIAS_LINE = re.compile(r"^(?P<alias>[#!][\w.$\-]+) = (?P<definition>.*)\n", re.M)
 _HEADER = re.compile(
-    r'"?([a-z_][\w.]*)"?(?: (?:\w+ )*@([\w.$\-]+|"[^"]*")|.*?sym_name = "([^"]*)")?'
+    r'"?(?P<kind>[a-z_][\w.]*)"?(?:'
+    r' (?:\w+ )*@(?P<symbol>[\w.$\-]+|"[^"]*")'  # func.func private @f
+    r'|.*?sym_name = "(?P<generic_symbol>[^"]*)"'  # "func.func"() <{sym_name = "f"}>
+    r")?"
 )
+# Where an op that is directly inside another begins, or the outer one ends.
 _CHILD = re.compile(r"^(?=  [^ }^]|\})", re.M)
 # An attribute that has no alias is printed without this prefix wherever its type is implied.
 _OPTIONAL_PREFIX = re.compile(r"[#!]\w+\.[\w.]+(?=<)")
 # Aliases nest, so their expansion can be exponential. One that grows past this stays an alias.
 _LONGEST_ALIAS = 10_000
-_DEEPEST = 32
+_DEEPEST = 32  # ops nested below this depth are left as text
 
 
 class Op:
+    """If `_is_printed`, `_text` is a dump and is current. If not, the parts are what is current."""
+
     def __init__(self, text: str, parent: "Op | None" = None) -> None:
         self.parent = parent
         self._set(text)
-        self.is_printed = parent is None  # whether `_text` is a dump, and is still current
+        self._is_printed = parent is None
 
     def _set(self, text: str) -> None:
         self._text = text
-        self.__dict__.pop("_parts", None)
-        aliases = _ALIAS_LINE.match
+        self._split: list[str | Op] | None = None  # made when first needed
         position = 0
-        while alias := aliases(text, position):
+        while alias := _ALIAS_LINE.match(text, position):
             position = alias.end()
         header = _HEADER.match(text, position)
-        self.kind = header[1].removeprefix("builtin.") if header else ""
-        self.symbol = (header[2] or header[3] or "").strip('"') if header else ""
+        self.kind = header["kind"].removeprefix("builtin.") if header else ""
+        self.symbol = _symbol_in(header).strip('"') if header else ""
+
+    @property
+    def is_module(self) -> bool:
+        return self.kind == "module"
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind.endswith("func")
 
     def replace(self, text: str) -> bool:
         """Take a new dump. Returns whether the ops inside are now other objects."""
-        if text == self._text and self.is_printed:
+        if text == self._text and self._is_printed:
             return False
-        had_children = "_parts" in self.__dict__ and bool(self.children)
+        had_children = self._split is not None and bool(self.children)
         self._set(text)
-        self.is_printed = True
+        self._is_printed = True
         for ancestor in self.ancestors():
-            ancestor.is_printed = False
-        return had_children or not self.kind.endswith("func")
+            ancestor._is_printed = False
+        return had_children or not self.is_function
 
     def ancestors(self) -> Iterator["Op"]:
         op = self.parent
@@ -74,35 +87,38 @@ class Op:
 
         `overrides` gives other text for some of the ops inside, by symbol.
         """
-        if self.is_printed and not overrides:
+        if self._is_printed and not overrides:
             return self._text
         return self.respelled_like(dump, overrides)
 
     def respelled_like(self, dump: str, overrides: Mapping[str, str] = {}) -> str:
-        lines = split_lines(_ALIAS_LINE.sub("", dump))
-        expanded = split_lines(_OPTIONAL_PREFIX.sub("", _expand(dump)))
+        """As `spelled_like`, even where this op has a dump of its own."""
+        printed = split_lines(_ALIAS_LINE.sub("", dump))
         own = self._compose(overrides)
-        plain = split_lines(_OPTIONAL_PREFIX.sub("", own))
-        if plain == expanded:
+        printed_keys, own_keys = _comparable_lines(_expand(dump)), _comparable_lines(own)
+        if own_keys == printed_keys:
             return dump
-        spelling = dict(zip(expanded, lines, strict=True))
-        body = "".join(f"{line}\n" for line in map(spelling.get, plain, split_lines(own)))
-        head, _, tail = dump.partition("".join(f"{line}\n" for line in lines))
-        return head + body + tail if head != dump else body
+        spelling = dict(zip(printed_keys, printed, strict=True))
+        own_lines = zip(own_keys, split_lines(own), strict=False)
+        body = "".join(f"{spelling.get(key, line)}\n" for key, line in own_lines)
+        # Keep the dump's tables of aliases, which stand above and below its op.
+        above, _, below = dump.partition("".join(f"{line}\n" for line in printed))
+        return above + body + below if above != dump else body
 
-    @cached_property
+    @property
     def _parts(self) -> list["str | Op"]:
-        text = _expand(self._text)
-        if self.kind.endswith("func") or len(list(self.ancestors())) > _DEEPEST:
-            return [text]
-        parts: list[str | Op] = []
-        for piece in _CHILD.split(text):
-            header = _HEADER.match(piece, 2) if piece.startswith("  ") else None
-            if header and (header[2] or header[3] or piece.partition("\n")[0].endswith("{")):
-                parts.append(Op(piece[2:].replace("\n  ", "\n"), self))
-            else:
-                parts.append(piece)
-        return parts
+        """Its text in order, with an `Op` for each op inside that a pass could run on."""
+        if self._split is None:
+            text = _expand(self._text)
+            is_leaf = self.is_function or len(list(self.ancestors())) > _DEEPEST
+            self._split = [text] if is_leaf else list(map(self._part, _CHILD.split(text)))
+        return self._split
+
+    def _part(self, piece: str) -> "str | Op":
+        header = _HEADER.match(piece, 2) if piece.startswith("  ") else None
+        if header and (_symbol_in(header) or piece.partition("\n")[0].endswith("{")):
+            return Op(piece[2:].replace("\n  ", "\n"), self)
+        return piece
 
     def _compose(self, overrides: Mapping[str, str]) -> str:
         pieces = []
@@ -115,18 +131,23 @@ class Op:
         return "".join(pieces)
 
 
+def _symbol_in(header: re.Match[str]) -> str:
+    return header["symbol"] or header["generic_symbol"] or ""
+
+
+def _comparable_lines(expanded: str) -> list[str]:
+    return split_lines(_OPTIONAL_PREFIX.sub("", expanded))
+
+
 def _likeness(a: Op, b: Op) -> float:
-    """Ops without a unique name are known by what they hold. Lowering keeps symbols, not kinds."""
-    left, right = (
-        {
-            key
-            for child in op.children
-            if child.symbol
-            for key in (child.symbol, (child.kind, child.symbol))
-        }
-        for op in (a, b)
-    )
+    """Ops without a unique name are known by what they hold."""
+    left, right = _contents(a), _contents(b)
     return len(left & right) / len(left | right) if left or right else 1.0
+
+
+def _contents(op: Op) -> set[str]:
+    """Lowering keeps symbols but not kinds, so each child counts both with its kind and without."""
+    return op.symbols() | {f"{child.kind} @{child.symbol}" for child in op.children if child.symbol}
 
 
 def _expand(text: str) -> str:
@@ -134,14 +155,13 @@ def _expand(text: str) -> str:
     table: dict[str, str] = {}
 
     def expand(part: str) -> str:
-        pieces = MLIR.alias.split(part) if MLIR.alias else [part]
-        pieces[1::2] = map(table.get, pieces[1::2], pieces[1::2])
-        return "".join(pieces)
+        return renumber(part, MLIR.alias, table) if MLIR.alias else part
 
     for alias, definition in _ALIAS_LINE.findall(text):
         full = expand(definition)
         if len(full) <= _LONGEST_ALIAS:
-            table[alias] = full[4:-1] if full.startswith("loc(") else full
+            # A use of a location already stands inside `loc(...)`.
+            table[alias] = full[len("loc(") : -1] if full.startswith("loc(") else full
     return expand(_ALIAS_LINE.sub("", text)) if table else text
 
 
@@ -150,7 +170,11 @@ class Ops:
 
     def __init__(self) -> None:
         self.roots: list[Op] = []
-        self._index: dict[str, list[Op]] | None = None
+        self._index: dict[str, list[Op]] | None = None  # by symbol; made when first needed
+
+    @property
+    def module(self) -> Op | None:
+        return next((root for root in self.roots if root.is_module), None)
 
     def find(self, new: Op) -> Op | None:
         """The known op of which `new` is a later dump, if exactly one can be."""
@@ -161,9 +185,9 @@ class Ops:
         found = [op for op in self._index.get(new.symbol, []) if op.kind == new.kind]
         if len(found) == 1 and new.symbol:
             return found[0]
-        ranked = sorted((_likeness(op, new), index) for index, op in enumerate(found))
-        best, runner_up = [*ranked[::-1], (0.0, 0), (0.0, 0)][:2]
-        return found[best[1]] if best[0] > runner_up[0] else None
+        likeness = [_likeness(op, new) for op in found]
+        best = max(likeness, default=0.0)
+        return found[likeness.index(best)] if best > 0 and likeness.count(best) == 1 else None
 
     def forget(self, root: Op) -> None:
         self.roots.remove(root)
@@ -176,7 +200,7 @@ class Ops:
         elif known.replace(text):
             self._index = None
         op = known or new
-        if len(self.roots) > 1 and not op.kind.endswith("func"):
+        if len(self.roots) > 1 and not op.is_function:  # it may hold ops that were roots so far
             inside = {(child.kind, child.symbol) for child in op.walk() if child is not op}
             self.roots = [r for r in self.roots if r is op or (r.kind, r.symbol) not in inside]
             self._index = None
