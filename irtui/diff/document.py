@@ -16,11 +16,15 @@ class Section(NamedTuple):
     text: str
 
     @property
+    def is_trailer(self) -> bool:
+        """Whether it is text that follows a function and is none itself, such as a table."""
+        return not self.name and self.first > 0
+
+    @property
     def label(self) -> str:
         """What tells it from the other sections, even if it has no name."""
-        if self.name or self.first == 0:
-            return self.name
-        return f"after {self.text[0]}"  # each table starts with a character of its own
+        # Each table starts with a character of its own.
+        return f"after {self.text[0]}" if self.is_trailer else self.name
 
 
 def split_lines(text: str) -> list[str]:

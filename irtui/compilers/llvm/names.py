@@ -2,7 +2,7 @@
 
 import re
 
-from irtui.compilers.llvm.reader.banners import functions_in, is_loop
+from irtui.compilers.llvm.reader.banners import OUTSIDE_FUNCTIONS, functions_in, is_loop
 from irtui.model import Names
 
 # Loop Strength Reduction (loop-reduce)
@@ -11,8 +11,6 @@ _LEGACY = re.compile(r".* \((?P<flag>[\w.\-]+)\)")
 _ANALYSIS = re.compile(r"(?P<verb>Require|Invalidate)AnalysisPass<(?:llvm::)?(?P<analysis>\w+)")
 # "loop %for.body in function f", or before LLVM 17 "Loop at depth 1 containing: %5<header>,%9"
 _LOOP_HEADER = re.compile(r"loop (?P<new>\S+) in function |.*? containing: (?P<old>[^<,]*)")
-# The scope of the step that shows what function passes did outside their functions.
-_NO_FUNCTION = "globals and metadata"
 
 
 def names(name: str, scope: str | None) -> Names:
@@ -20,7 +18,7 @@ def names(name: str, scope: str | None) -> Names:
         header = _LOOP_HEADER.match(scope)
         function = next(iter(functions_in(scope)), None)
         return Names(short_name(name), function, header and (header["new"] or header["old"]))
-    is_one_function = scope is not None and ", " not in scope and scope != _NO_FUNCTION
+    is_one_function = scope is not None and ", " not in scope and scope != OUTSIDE_FUNCTIONS
     return Names(short_name(name), scope if is_one_function else None)
 
 

@@ -5,6 +5,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+# The scope of the step that shows what function passes did outside their functions.
+OUTSIDE_FUNCTIONS = "globals and metadata"
+
 
 class Event(Enum):
     START = auto()  # the module before a pipeline
@@ -26,6 +29,11 @@ class Banner(NamedTuple):
     glued: str = ""  # the start of the dump, where LLVM forgot the newline
 
 
+class PassOnScope(NamedTuple):
+    name: str
+    scope: str | None  # as LLVM spells it
+
+
 _OPENINGS = {
     "IR Dump Before ": Event.BEFORE,
     "IR Dump After ": Event.AFTER,
@@ -43,35 +51,64 @@ _ENDINGS = {
     " Started": Event.CRASH,
     " Filtered Out": Event.CRASH,
 }
-_LINE = re.compile(rf"([;#] )?\*\*\* ({'|'.join(_OPENINGS)})(?:\d+-)?(.*?) \*\*\*:?(.*)")
-_WITHOUT_DUMP = (Event.IGNORE, Event.FILTERED, Event.NO_CHANGE, Event.INVALIDATED)
-# A legacy pass has a name in plain English, which may itself hold " on ".
-_NAME_AND_SCOPE = re.compile(
-    r"((?:[\w:]+[A-Z:][\w:]*)(?:<.*?>)?|.+?\)|\w+(?= on [(\[]| on loop %| on Loop at)) on (.+)"
-    r"|(.+?) on ([^\s(]+)"
+_ALL_ENDINGS = tuple(_ENDINGS)
+# ; *** IR Dump After 12-SROAPass on main ***
+_LINE = re.compile(
+    r"(?P<comment>[;#] )?\*\*\* "
+    rf"(?P<opening>{'|'.join(_OPENINGS)})"
+    r"(?:\d+-)?"  # from -print-pass-numbers
+    r"(?P<title>.*?) \*\*\*:?(?P<glued>.*)"
 )
+_WITHOUT_DUMP = (Event.IGNORE, Event.FILTERED, Event.NO_CHANGE, Event.INVALIDATED)
+# A legacy pass has a name in plain English, which may itself hold " on ". So a title is split at
+# its first " on " only after one of these, and otherwise only before a scope of one word.
+_CLASS = r"[\w:]+[A-Z:][\w:]*(?:<.*?>)?"  # RequireAnalysisPass<llvm::GlobalsAA, llvm::Module>
+_ENDS_WITH_FLAG = r".+?\)"  # Loop Strength Reduction (loop-reduce)
+_WORD_BEFORE_SCOPE = r"\w+(?= on [(\[]| on loop %| on Loop at)"  # mine on [module]
+_SURE_NAME = re.compile(
+    rf"(?P<name>{_CLASS}|{_ENDS_WITH_FLAG}|{_WORD_BEFORE_SCOPE}) on (?P<scope>.+)"
+)
+_ONE_WORD_SCOPE = re.compile(r"(?P<name>.+?) on (?P<scope>[^\s(]+)")
 _WRAPPER = re.compile(r"PassManager|PassAdaptor|DevirtSCCRepeatedPass|ModuleInlinerWrapperPass")
 
 
 def parse_banner(line: str) -> Banner | None:
     """None means that the line is damaged, as when two threads write at once."""
     found = _LINE.fullmatch(line)
-    if not found or line.count("***") != 2 or "IR Dump" in found[3]:
+    if not found or line.count("***") != 2 or "IR Dump" in found["title"]:
         return None
-    comment, opening, title, glued = found.groups()
-    ending = next(filter(title.endswith, _ENDINGS), "")
-    event = _ENDINGS.get(ending) or _OPENINGS[opening]
+    title = found["title"]
+    ending = _ending_of(title)
+    event = _ENDINGS.get(ending) or _OPENINGS[found["opening"]]
     has_dump = event not in _WITHOUT_DUMP or ending == " (invalidated)"
     name, scope = split_scope(title.removesuffix(ending))
-    event = Event.IGNORE if _WRAPPER.search(name) else event
-    return Banner(event, name, scope, has_dump, comment == "; ", glued and glued + "\n")
+    if _WRAPPER.search(name):
+        event = Event.IGNORE
+    glued = found["glued"] + "\n" if found["glued"] else ""
+    return Banner(event, name, scope, has_dump, found["comment"] == "; ", glued)
+
+
+def _ending_of(title: str) -> str:
+    if not title.endswith(_ALL_ENDINGS):  # most have none, and this finds that out in one call
+        return ""
+    return next(filter(title.endswith, _ENDINGS))
 
 
 @lru_cache(maxsize=4)  # a pass is named as it starts, and again as it ends
-def split_scope(text: str) -> tuple[str, str | None]:
+def split_scope(text: str) -> PassOnScope:
     """Split "P on U" into the pass, and what it ran on as LLVM spells that."""
-    found = _NAME_AND_SCOPE.fullmatch(text)
-    return (found[1] or found[3], found[2] or found[4]) if found else (text, None)
+    found = _SURE_NAME.fullmatch(text) or _ONE_WORD_SCOPE.fullmatch(text)
+    return PassOnScope(found["name"], found["scope"]) if found else PassOnScope(text, None)
+
+
+def is_scc(scope: str | None) -> bool:
+    """Whether it is a group of functions that call each other, which is spelled "(f, g)"."""
+    return scope is not None and scope.startswith("(")
+
+
+def is_one_function(scope: str | None) -> bool:
+    """Whether it is a function, or a loop in one."""
+    return scope is not None and not scope.startswith(("(", "["))
 
 
 def is_loop(scope: str | None) -> bool:
@@ -83,5 +120,6 @@ def functions_in(scope: str | None) -> list[str]:
     if scope is None or scope == "[module]":
         return []
     if is_loop(scope):
-        return scope.split(" in function ", 1)[1:]
-    return scope[1:-1].split(", ") if scope.startswith("(") else [scope]
+        _, is_named, function = scope.partition(" in function ")
+        return [function] if is_named else []
+    return scope[1:-1].split(", ") if is_scc(scope) else [scope]

@@ -1,6 +1,7 @@
 """The text under an LLVM banner: which part is IR, and of what."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 from itertools import pairwise
@@ -9,16 +10,27 @@ from irtui.dialects.llvm import IDENTIFIER, LLVM
 from irtui.diff import Document
 from irtui.model import Snapshot
 
+# " (function: main)", which -print-module-scope puts above the module
 _SCOPE_LINE = re.compile(r"\n*(?: ?\((?:function|loop|scc): .*\)\n+)?")
-_TOP_LEVEL = (
-    r"[;}\n]|[@%!$^][^ \n]* = |[@%$]\".*\" = |define |declare |attributes #|target |module asm "
-    r"|source_filename = |uselistorder"
+# How a line of IR can start, outside a function.
+_TOP_LEVEL = "|".join(
+    [
+        r"[;}\n]",  # a comment, the end of a function, or a blank line
+        r"[@%!$^][^ \n]* = ",  # a global, a type, metadata, a comdat or a summary
+        r'[@%$]".*" = ',  # one with a quoted name
+        r"define |declare |attributes #|target |module asm |source_filename = |uselistorder",
+    ]
 )
-_LABEL = rf"{IDENTIFIER}:(?: *;|\n)"
+_LABEL = rf"{IDENTIFIER}:(?: *;|\n)"  # "for.body:    ; preds = %entry"
+_INSTRUCTION = r"  +[%a-z#\]]"
 _FOREIGN_LINE = re.compile(rf"\n(?!  |{_TOP_LEVEL}|{_LABEL}|\Z)")
-_IS_TOP_LEVEL = re.compile(_TOP_LEVEL).match
-_IS_IN_FUNCTION = re.compile(rf"  +[%a-z#\]]|[;}}\n]|{_LABEL}").match
-_IS_CARET_LINE = re.compile(r"[ ~]*\^[ ~]*\n").match
+_TOP_LEVEL_LINE = re.compile(_TOP_LEVEL)
+_FUNCTION_LINE = re.compile(rf"{_INSTRUCTION}|[;}}\n]|{_LABEL}")
+_CARET_LINE = re.compile(r"[ ~]*\^[ ~]*\n")
+_LINE = re.compile(r".*\n|.+")
+_FUNCTION_END = "\n}\n"
+_MODULE_ID = re.compile(r"; ModuleID = '(?P<name>.*)'")
+_START_DUMP = re.compile(r"\*\*\* IR Dump At Start \*\*\*\n(?P<body>.*?\n)\*\*\* IR ", re.S)
 _MACHINE_START = "# Machine code for function "
 _MACHINE_END = re.compile(r"\n# End machine code for function .*\.\n")
 _FUNCTION_START = re.compile(r"(?:;(?! ModuleID).*\n)*(?:define|declare) ")
@@ -26,6 +38,9 @@ _LOOP_START = re.compile(rf"; (?:Preheader|Loop|<label>):|{_LABEL}")
 # The last line of a block. That of a switch is "]", and that of an invoke starts with "to".
 _TERMINATOR = re.compile(r" +(?:\w*br|\w*ret|unreachable|resume|\]|to|\S+ = catchswitch)\s")
 _ALIAS_USE = re.compile(r"[ {(]([!#]\d+)\b")
+_ALIAS_DEFINITION = re.compile(r"\n(?:attributes )?([!#]\d+) = ")
+_STRING = re.compile(r'"[^"]*"')
+_LOOP_HEADINGS = ("; Preheader:\n", "; Loop:\n", "; Exit blocks\n")
 
 
 class Form(Enum):
@@ -49,11 +64,12 @@ class Dump:
         """The text of each function, by name. In a module, only those that it defines."""
         text = self.snapshot.text
         if self.form is Form.MACHINE:
-            return {text[len(_MACHINE_START) : text.index("\n")].rpartition(": ")[0]: text}
+            name_and_properties = text[len(_MACHINE_START) : text.index("\n")]
+            return {name_and_properties.rpartition(": ")[0]: text}
         return {
             name.strip('"'): body
             for name, body in self.document.functions.items()
-            if self.form is Form.FUNCTIONS or "\n}\n" in body
+            if self.form is Form.FUNCTIONS or _FUNCTION_END in body
         }
 
     @property
@@ -69,23 +85,42 @@ class Dump:
             text for name, _, _, text in sections if name.strip('"') not in self.functions
         )
 
+    @cached_property
+    def tables(self) -> str:
+        """A module's attributes and metadata."""
+        return "".join(section.text for section in self.document.sections if section.is_trailer)
+
     @property
     def module_name(self) -> str | None:
-        found = re.match(r"; ModuleID = '(.*)'", self.snapshot.text)
-        return found[1] if found else None
+        found = _MODULE_ID.match(self.snapshot.text)
+        return found["name"] if found else None
+
+    @property
+    def loop_header(self) -> str:
+        """The label of a loop's first block, which tells it from its function's other loops."""
+        first_line = self.snapshot.text.rpartition("; Loop:\n")[2].partition("\n")[0]
+        return first_line.partition(" ; preds")[0]
+
+    def loop_blocks(self) -> Iterator[str]:
+        """Each block of a loop, as a dump of its whole function would show it."""
+        for piece in self.snapshot.text.split("\n\n"):
+            block = piece.strip("\n")
+            for heading in _LOOP_HEADINGS:
+                block = block.removeprefix(heading)
+            yield block + "\n"
 
     def lacks_its_exit(self) -> bool:
         """Whether a loop stops short of a whole exit block. It has no closing line to tell by."""
         exits = self.snapshot.text.partition("\n; Exit blocks\n")[2]
-        return not _TERMINATOR.match(exits.rstrip("\n").rpartition("\n")[2] + "\n")
+        last_line = exits.rstrip("\n").rpartition("\n")[2]
+        return not _TERMINATOR.match(last_line + "\n")
 
     def lacks_its_tables(self) -> bool:
         """Whether a module uses a `!N` or `#N` that it does not define: a sign that it was cut."""
-        text = self.snapshot.text
-        defined = set(re.findall(r"\n(?:attributes )?([!#]\d+) = ", text))
-        return self.form is Form.MODULE and not defined.issuperset(
-            _ALIAS_USE.findall(re.sub(r'"[^"]*"', "", text))
-        )
+        if self.form is not Form.MODULE:
+            return False
+        used = _ALIAS_USE.findall(_STRING.sub("", self.snapshot.text))
+        return not set(_ALIAS_DEFINITION.findall(self.snapshot.text)).issuperset(used)
 
 
 def split_body(body: str, is_one_function: bool = False) -> tuple[Dump | None, str]:
@@ -101,16 +136,13 @@ def split_body(body: str, is_one_function: bool = False) -> tuple[Dump | None, s
         return Dump(Form.MACHINE, text[: end.end()]), text[end.end() :].lstrip("\n")
 
     # The user's own `print` pass writes more IR straight after the dump.
-    if is_one_function and _FUNCTION_START.match(text):
-        stop = text.find("\n}\n") + 3
-    else:
-        stop = text.find("\n; ModuleID = ") + 1
-    if 2 < stop < len(text):
+    stop = _end_of_first_dump(text, is_one_function)
+    if stop < len(text):
         dump, other = split_body(text[:stop])
         return dump, other + text[stop:]
 
     other = ""
-    if _FOREIGN_LINE.search(text) or not _IS_TOP_LEVEL(text):
+    if _FOREIGN_LINE.search(text) or not _TOP_LEVEL_LINE.match(text):
         text, other = _separate(text)
     if not text.endswith("\n"):
         return None, other
@@ -124,15 +156,25 @@ def split_body(body: str, is_one_function: bool = False) -> tuple[Dump | None, s
 
 def first_module(log: str) -> Snapshot | None:
     """The input of the pipeline in a -print-changed log."""
-    found = re.search(r"\*\*\* IR Dump At Start \*\*\*\n(.*?\n)\*\*\* IR ", log, re.S)
-    dump = split_body(found[1])[0] if found else None
+    found = _START_DUMP.search(log)
+    dump = split_body(found["body"])[0] if found else None
     return dump.snapshot if dump else None
 
 
+def _end_of_first_dump(text: str, is_one_function: bool) -> int:
+    if is_one_function and _FUNCTION_START.match(text):
+        end = text.find(_FUNCTION_END)
+        return end + len(_FUNCTION_END) if end >= 0 else len(text)
+    next_module = text.find("\n; ModuleID = ")
+    has_dump_above = next_module > 1
+    return next_module + 1 if has_dump_above else len(text)
+
+
 def _is_unfinished(text: str) -> bool:
-    if text.endswith("\n}\n"):
+    """Whether it stops inside a function, or just above one."""
+    if text.endswith(_FUNCTION_END):
         return False
-    tail = "\n" + text[text.rfind("\n}\n") + 1 :]
+    tail = "\n" + text[text.rfind(_FUNCTION_END) + 1 :]
     last_line = tail[tail.rfind("\n", 0, -1) :]
     return "\ndefine " in tail or last_line.startswith(("\n\n", "\n; Function Attrs:"))
 
@@ -140,19 +182,25 @@ def _is_unfinished(text: str) -> bool:
 def _separate(text: str) -> tuple[str, str]:
     """Sort lines into IR and other output. Most often, all the other output is at the end."""
     first_foreign = _FOREIGN_LINE.search("\n" + text)
-    clean = text.rfind("\n}\n", 0, first_foreign.start() if first_foreign else 0)
-    start = clean + 3 if clean >= 0 else 0
+    # The functions that end above it need not be read line by line.
+    last_end = text.rfind(_FUNCTION_END, 0, first_foreign.start() if first_foreign else 0)
+    start = last_end + len(_FUNCTION_END) if last_end >= 0 else 0
     ir = [text[:start]]
     other: list[str] = []
     in_function = bool(_LOOP_START.match(text))
-    for line, next_line in pairwise([*re.findall(r".*\n|.+", text[start:]), ""]):
-        if _IS_CARET_LINE(next_line):  # old clangs quote the source bare, where it can pass for IR
+    for line, next_line in pairwise([*_LINE.findall(text, start), ""]):
+        if _CARET_LINE.match(
+            next_line
+        ):  # old clangs quote the source bare, where it can pass for IR
             is_ir = False
         elif in_function:
-            is_ir = bool(_IS_IN_FUNCTION(line))
+            is_ir = bool(_FUNCTION_LINE.match(line))
             in_function = line != "}\n"
         else:
-            is_ir = bool(_IS_TOP_LEVEL(line)) and line != "}\n"
+            is_ir = bool(_TOP_LEVEL_LINE.match(line)) and line != "}\n"
             in_function = line.startswith("define ")
-        (ir if is_ir else other).append(line)
+        if is_ir:
+            ir.append(line)
+        else:
+            other.append(line)
     return "".join(ir), "".join(other)

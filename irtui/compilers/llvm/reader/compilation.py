@@ -1,0 +1,184 @@
+"""The rows of one LLVM module, and the accounting for what changes between its dumps."""
+
+from typing import NamedTuple
+
+from irtui.compilers.llvm.reader.banners import OUTSIDE_FUNCTIONS
+from irtui.compilers.llvm.reader.dumps import Dump, Form
+from irtui.compilers.llvm.reader.functions import COMBINED
+from irtui.compilers.llvm.reader.known import KnownIr
+from irtui.dialects.llvm import ALIAS
+from irtui.diff.aliases import differs_only_in_numbering, numbered_like
+from irtui.model import Run, Sink, Snapshot, Status, Unit
+from irtui.reading.one_sided import Neighbour, OneSided
+from irtui.reading.timeline import input_step, unaccounted_step
+
+_FROM_NEIGHBOURS = "LLVM prints no IR for this run. Its diff comes from the dumps on either side."
+_FUNCTION_PASSES = "function passes"
+_BY_FUNCTION_PASSES = (
+    "What passes did to globals, declarations and metadata since the last whole module. LLVM "
+    "printed only their functions, so it is not known which of them did it."
+)
+
+
+class _Awaiting(NamedTuple):
+    """A run that was printed only before it ran."""
+
+    run: Run
+    before: Dump
+
+
+class Compilation:
+    """Where a dump between passes differs from what was known, some row gets the difference."""
+
+    def __init__(self, sink: Sink, unit: Unit) -> None:
+        self.unit = unit
+        self.known = KnownIr()
+        self.one_sided = OneSided(sink)
+        self.module_name: str | None = None
+        self.has_rows = False
+        self.last_pass: Run | None = None
+        self._sink = sink
+        self._awaiting: _Awaiting | None = None
+
+    def forget(self) -> None:
+        """Anything may have happened since the last dump."""
+        self.known, self._awaiting = KnownIr(), None
+
+    def resume(self, module: Dump | None) -> None:
+        self.has_rows = True
+        if module:
+            self.remember(module, None, changed=False)
+
+    def remember(self, dump: Dump, function: str | None, changed: bool) -> None:
+        if dump.form is Form.MODULE:
+            self.module_name = dump.module_name or self.module_name
+        self.known.remember(dump, function, changed)
+
+    def add_pass(self, run: Run) -> None:
+        self._count(run)
+        self._sink.add(run)
+
+    def add_unanswered(self, run: Run, before: Dump, function: str | None, next_pass: str) -> None:
+        """`run` was printed only before it ran. The next dump of the same code is its after."""
+        self._count(run)
+        self.one_sided.await_after(run)
+        if self.one_sided.shows_only(next_pass):
+            self.forget()
+            return
+        self._awaiting = _Awaiting(run, before)
+        self.known.expect_change()
+        if before.form is Form.LOOP:
+            self.known.miss(function, None)
+
+    def observe(self, dump: Dump) -> None:
+        """The IR is as in `dump` now, between passes. Account for how it came to be so."""
+        if self.known.is_latest(dump):
+            return
+        awaiting, self._awaiting = self._awaiting, None
+        if awaiting and _shows_same_code(awaiting.before, dump):
+            self._answer(awaiting, dump)
+            self.remember(dump, None, changed=True)
+            return
+        if awaiting:
+            self._miss(awaiting)
+        self._account_for(dump)
+        self.remember(dump, None, changed=False)
+
+    def _count(self, run: Run) -> None:
+        self.has_rows, self.last_pass = True, run
+        self.one_sided.saw(run.name)
+
+    def _answer(self, awaiting: _Awaiting, now: Dump) -> None:
+        text = now.snapshot.text
+        if now.form is Form.FUNCTIONS:
+            like = awaiting.before.snapshot.text
+            text = self.known.functions.respelled(now.function, text, like)
+        self.one_sided.infer_after(awaiting.run, Neighbour(Snapshot(now.snapshot.ir, text)))
+
+    def _miss(self, awaiting: _Awaiting) -> None:
+        """The next dump is of other code. A lone function can still wait for its own next dump."""
+        run, before = awaiting
+        if before.form is Form.FUNCTIONS and len(before.functions) == 1:
+            self.known.miss(before.function, run)
+        elif before.form is not Form.LOOP:
+            self.forget()
+
+    def _account_for(self, dump: Dump) -> None:
+        known = self.known
+        if not self.has_rows:
+            self.has_rows = True
+            self._sink.add(input_step(self.unit, dump.snapshot))
+        elif dump.form is Form.MODULE and known.current_module:
+            self._add_gap(known.current_module.snapshot, dump.snapshot, None)
+        elif dump.form in (Form.MODULE, Form.FUNCTIONS):
+            self._settle_functions(dump)
+            if dump.form is Form.MODULE and known.module:
+                self._settle_the_rest(known.module, dump)
+        elif dump.form is Form.MACHINE and (earlier := known.machine.get(dump.function)):
+            self._add_gap(earlier, dump.snapshot, dump.function)
+
+    def _settle_functions(self, dump: Dump) -> None:
+        """Credit each function's change to the runs that printed nothing, or else to a step."""
+        functions = self.known.functions
+        # Only a whole module shows that a function is gone.
+        names = functions.texts | dump.functions if dump.form is Form.MODULE else dump.functions
+        old_texts: dict[str, str] = {}  # of the functions whose change no run accounts for
+        for name in names:
+            known, unseen = functions.texts.get(name), functions.pop_unseen(name)
+            if known is None and not self.known.module:
+                continue  # it may have been there all along
+            old, new = known.text if known else "", dump.functions.get(name, "")
+            if old == new or (not unseen and differs_only_in_numbering(old, new, ALIAS)):
+                continue
+            if old and new:
+                old = numbered_like(new, old, ALIAS)
+            if old == new:
+                continue
+            if unseen and new:  # a function that is gone was deleted by something else
+                self._share(unseen, Snapshot("llvm", old), Snapshot("llvm", new))
+            else:
+                old_texts[name] = old
+        if old_texts:
+            before = _joined(list(old_texts.values()))
+            after = _joined([dump.functions.get(name, "") for name in old_texts])
+            self._add_gap(before, after, ", ".join(old_texts))
+            self.known.outdate_module()
+
+    def _share(self, unseen: list[Run | None], before: Snapshot, after: Snapshot) -> None:
+        """Give one diff to all the runs that may have made it. Only the last counts in sums."""
+        is_lone = len(unseen) == 1
+        for run in filter(None, unseen):
+            run.before, run.after = before, after
+            run.status = Status.CHANGED if is_lone else Status.UNKNOWN
+            run.explanation = _FROM_NEIGHBOURS if is_lone else COMBINED.format(len(unseen))
+            run.spans = run is not unseen[-1]
+            self._sink.add(run)
+
+    def _settle_the_rest(self, old: Dump, new: Dump) -> None:
+        if old.outside_functions != new.outside_functions:
+            before, after = (Snapshot("llvm", side.outside_functions) for side in (old, new))
+            step = unaccounted_step(self.unit, before, after)
+            step.name, step.explanation = _FUNCTION_PASSES, _BY_FUNCTION_PASSES
+            step.scope = OUTSIDE_FUNCTIONS
+            self._sink.add(step)
+
+    def _add_gap(self, before: Snapshot, after: Snapshot, scope: str | None) -> None:
+        if before != after:
+            step = unaccounted_step(self.unit, before, after)
+            step.pipeline, step.scope = pipeline_for(after.ir), scope or None
+            self._sink.add(step)
+
+
+def pipeline_for(ir: str) -> tuple[str, ...]:
+    return ("codegen",) if ir == "mir" else ()
+
+
+def _shows_same_code(earlier: Dump, later: Dump) -> bool:
+    """Two loops are never taken for the same, since passes rename and replace their blocks."""
+    if earlier.form is not later.form or later.form is Form.LOOP:
+        return False
+    return later.form is Form.MODULE or later.functions.keys() == earlier.functions.keys()
+
+
+def _joined(functions: list[str]) -> Snapshot:
+    return Snapshot("llvm", "\n".join(filter(None, functions)))
