@@ -28,7 +28,8 @@ def present(
             f"{capture.name} has no rows: its recording has only just begun, or was killed"
         )
     if has_terminal() and _take_keyboard():
-        from irtui.ui.app import view  # not at the top: Textual takes a fifth of a second to import
+        # Not at the top: Textual takes a fifth of a second to import.
+        from irtui.ui.running import view
 
         view(capture, start_at, headings)
     else:

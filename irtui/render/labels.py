@@ -8,6 +8,9 @@ from irtui.queries.stats import Tensor
 Piece = tuple[str, str]
 
 _STATUS_ROLES = {Status.FAILED: "-", Status.UNKNOWN: "warning"}
+_MOST_OPS = 6
+# In a table of rows, the column that says what each did.
+_OUTCOME_WIDTH = 20
 
 
 def row_name(row: Row) -> str:
@@ -18,18 +21,24 @@ def row_name(row: Row) -> str:
 
 
 def full_name(row: Row) -> str:
-    scope = f" on {scope_name(row)}" if row.scope else ""
-    return row.name + " (its own work)" * _is_own_work(row) + scope
+    name = row.name
+    if _is_own_work(row):
+        name += " (its own work)"
+    if row.scope:
+        name += f" on {scope_name(row)}"
+    return name
 
 
 def scope_name(row: Row) -> str:
     """What a row ran on, as a person would say it."""
     if row.loop:
-        return f"{symbol_name(row.function) if row.function else 'loop'} {row.loop}"
+        owner = symbol_name(row.function) if row.function else "loop"
+        return f"{owner} {row.loop}"
     return symbol_name(row.scope or "")
 
 
 def _is_own_work(row: Row) -> bool:
+    """What a pipeline changed between its passes is a step inside it, of the same name."""
     return row.kind is Kind.STEP and row.pipeline[-1:] == (row.name,)
 
 
@@ -48,14 +57,17 @@ def outcome_pieces(row: Row) -> list[Piece]:
 
 
 def op_pieces(changes: list[tuple[str, int]]) -> list[Piece]:
-    pieces = []
-    for op, change in changes[:6]:
-        pieces += [(f"{change:+}", "+" if change > 0 else "-"), (f" {op}, ", "")]
-    return [*pieces[:-1], (pieces[-1][0].removesuffix(", "), "")] if pieces else []
+    pieces: list[Piece] = []
+    shown = changes[:_MOST_OPS]
+    for number, (op, change) in enumerate(shown, start=1):
+        comma = ", " if number < len(shown) else ""
+        pieces += [(f"{change:+}", "+" if change > 0 else "-"), (f" {op}{comma}", "")]
+    return pieces
 
 
 def tensor_text(before: Tensor | None, after: Tensor | None) -> str:
-    described = [f"{t.type} {byte_size(t.bytes)}" for t in dict.fromkeys((before, after)) if t]
+    tensors = [before] if before == after else [before, after]
+    described = [f"{tensor.type} {byte_size(tensor.bytes)}" for tensor in tensors if tensor]
     return "largest " + " → ".join(described) if described else ""
 
 
@@ -63,7 +75,7 @@ def byte_size(size: float) -> str:
     for unit in ("B", "KiB", "MiB", "GiB"):
         if size < 1024:
             return f"{size:.0f} {unit}" if unit == "B" or size >= 10 else f"{size:.1f} {unit}"
-        size = min(size, 1e30) / 1024
+        size = min(size, 1e30) / 1024  # a shape's product may be too large for a float
     return f"{size:.1f} TiB"
 
 
@@ -74,7 +86,9 @@ def duration(seconds: float) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
+    if count != 1:
+        noun += "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{count:,} {noun}"
 
 
 def _short(count: int) -> str:
@@ -82,19 +96,24 @@ def _short(count: int) -> str:
 
 
 def unit_line(unit: Unit) -> list[Piece]:
-    above = [(f"{symbol_name(unit.parent.name)} › ", "dim")] if unit.parent else []
-    return [*above, (symbol_name(unit.name), "bold"), ("  library" * unit.internal, "dim")]
+    pieces = [(f"{symbol_name(unit.parent.name)} › ", "dim")] if unit.parent else []
+    pieces.append((symbol_name(unit.name), "bold"))
+    if unit.internal:
+        pieces.append(("  library", "dim"))
+    return pieces
 
 
 def row_line(row: Row) -> list[Piece]:
     """One line of a table of rows."""
     outcome = outcome_pieces(row)
-    padding = " " * max(1, 20 - sum(len(text) for text, _ in outcome))
+    padding = " " * max(1, _OUTCOME_WIDTH - sum(len(text) for text, _ in outcome))
     pieces = [(f"{row.id:>6}", "dim"), *outcome, (padding, "")]
     pieces.append((full_name(row), "" if row.kind is Kind.PASS else "function"))
     if row.pipeline:
         pieces.append((f"  in {' › '.join(row.pipeline)}", "dim"))
-    return pieces if row.seconds is None else [*pieces, (f"  {duration(row.seconds)}", "dim")]
+    if row.seconds is not None:
+        pieces.append((f"  {duration(row.seconds)}", "dim"))
+    return pieces
 
 
 def origin_label(row: Row | None, short: bool = True) -> str:

@@ -3,17 +3,20 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from irtui.diff import Diff, Span
+from irtui.diff import Diff, Document, Span
 from irtui.diff.patch import CONTEXT
 
 # The most pairs of lines in one hunk that are compared to find which belong opposite each other.
 _MOST_PAIRS = 2500
 _COMPARED_CHARACTERS = 300
+# A fold takes a row itself, so it must hide at least this many.
+_SHORTEST_FOLD = 2
 
 
 class Mode(Enum):
@@ -23,12 +26,34 @@ class Mode(Enum):
     AFTER = auto()
 
 
+class Position(NamedTuple):
+    """A line of a diff."""
+
+    line: int  # its index in its side
+    on_right: bool
+
+    def side_of(self, diff: Diff) -> Document:
+        return diff.after if self.on_right else diff.before
+
+    def is_in(self, span: Span) -> bool:
+        return self.line in (span.right if self.on_right else span.left)
+
+
 class Block(NamedTuple):
+    """Rows of one kind: a change, unchanged lines, or the one row of a fold."""
+
     span: int  # its index in the diff
     changed: bool
     left: Sequence[int]
     right: Sequence[int]
     is_fold: bool = False
+
+
+class Pair(NamedTuple):
+    """The lines that face each other. None faces a line that was only added or removed."""
+
+    left: int | None
+    right: int | None
 
 
 class ScreenRow(NamedTuple):
@@ -44,14 +69,17 @@ class Layout:
         """`unfolded` holds the `span` of each fold that should be open."""
         self.diff = diff
         self.mode = mode
-        self.blocks = list(self._blocks(fold and not diff.is_lowering, unfolded))
+        blocks = self._blocks(fold and not diff.is_lowering, unfolded)
+        self.blocks = [block for block in blocks if self._height(block) > 0]
+        # The first row of each block, and then the number of rows.
         self.starts = [0, *accumulate(map(self._height, self.blocks))]
+        # The first row of each run of changes.
         self.hunks = [
             self.starts[index]
             for index, block in enumerate(self.blocks)
-            if block.changed and not (index and self.blocks[index - 1].changed)
+            if block.changed and (index == 0 or not self.blocks[index - 1].changed)
         ]
-        self._pairs: dict[int, list[tuple[int | None, int | None]]] = {}
+        self._pairs: dict[int, list[Pair]] = {}  # by span
 
     def __len__(self) -> int:
         return self.starts[-1]
@@ -63,124 +91,159 @@ class Layout:
         if not block.changed:
             return ScreenRow(block, left[offset], right[offset])
         if self.mode is Mode.SPLIT:
-            return ScreenRow(block, *self.opposite(block, offset))
+            return ScreenRow(block, *self._pair_at(block, offset))
         if self.mode is Mode.AFTER:
             return ScreenRow(block, None, right[offset])
         if offset < len(left):
             return ScreenRow(block, left[offset], None)
         return ScreenRow(block, None, right[offset - len(left)])
 
-    def opposite(self, block: Block, offset: int) -> tuple[int | None, int | None]:
-        """The lines that face each other on one row of a changed block."""
-        left, right = block.left, block.right
-        if self._is_paired_by_likeness(block):
-            return self._paired(block)[offset]
-        return left[offset] if offset < len(left) else None, right[offset] if offset < len(
-            right
-        ) else None
+    def partner(self, row: ScreenRow) -> Pair:
+        """Both lines of the pair that a row shows one or both of."""
+        if row.block.changed and self.mode is not Mode.SPLIT:
+            if row.left is not None:
+                return self._pair_with(row.block, Position(row.left, on_right=False))
+            if row.right is not None:
+                return self._pair_with(row.block, Position(row.right, on_right=True))
+        return Pair(row.left, row.right)
 
-    def partner(self, row: ScreenRow) -> tuple[int | None, int | None]:
-        """Both lines of the pair that a changed row shows one or both of."""
-        block = row.block
-        if self.mode is Mode.SPLIT or not (block.left and block.right):
-            return row.left, row.right
-        side, line = (1, row.right) if row.left is None else (0, row.left)
-        if self._is_paired_by_likeness(block):
-            return next(pair for pair in self._paired(block) if pair[side] == line)
-        return self.opposite(block, bisect_left((block.left, block.right)[side], line or 0))
+    def position_of(self, row: int, prefers_right: bool) -> Position | None:
+        """The line on a row. The preference decides where two stand side by side."""
+        _, left, right = self[row]
+        wants_right = prefers_right if self.mode is Mode.SPLIT else self.mode is not Mode.BEFORE
+        if right is not None and (wants_right or left is None):
+            return Position(right, on_right=True)
+        return None if left is None else Position(left, on_right=False)
 
-    def find(self, line: int, on_right: bool) -> tuple[int, Block] | None:
+    def row_of(self, position: Position) -> int | None:
         """The row that shows a line, or the fold that hides it."""
+        line, on_right = position
         for start, block in zip(self.starts, self.blocks, strict=False):
             lines = block.right if on_right else block.left
-            if lines and line in lines:
-                offset = 0 if block.is_fold else lines.index(line)
-                if block.changed and self.mode is Mode.SPLIT and self._is_paired_by_likeness(block):
-                    offset = [pair[on_right] for pair in self._paired(block)].index(line)
-                elif block.changed and self.mode is Mode.UNIFIED and on_right:
-                    offset += len(block.left)
-                return start + min(offset, self._height(block) - 1), block
+            if line not in lines:
+                continue
+            if block.changed and self.mode is Mode.SPLIT and self._is_paired_by_likeness(block):
+                return start + self._offset_by_likeness(block, position)
+            offset = lines.index(line)
+            if block.changed and self.mode is Mode.UNIFIED and on_right:
+                offset += len(block.left)
+            return start + min(offset, self._height(block) - 1)
         return None
 
     def _blocks(self, fold: bool, unfolded: Collection[int]) -> Iterator[Block]:
-        spans = list(_merged(self.diff.spans))
-        fold = fold and any(span.changed for _, span in spans)
         if self.mode is Mode.BEFORE:  # functions that moved go back to where they were
-            spans = sorted(
-                ((index, span) for index, span in enumerate(self.diff.spans) if span.left),
-                key=lambda item: item[1].left[0],
-            )
-        for position, (index, (changed, left, right, _)) in enumerate(spans):
-            head = CONTEXT if position else 0
-            tail = len(left) - (CONTEXT if position < len(spans) - 1 else 0)
-            if changed or not fold or index in unfolded or tail - head < 2:
-                pieces = [Block(index, changed, left, right)]
+            spans = enumerate(self.diff.spans)
+            blocks = [Block(i, s.changed, s.left, s.right) for i, s in spans if s.left]
+            blocks.sort(key=lambda block: block.left[0])
+        else:
+            blocks = list(_with_unchanged_joined(self.diff.spans))
+        fold = fold and any(span.changed for span in self.diff.spans)
+        for block in blocks:
+            if block.changed or not fold or block.span in unfolded:
+                yield block
             else:
-                cuts = (slice(head), slice(head, tail), slice(tail, None))
-                pieces = [Block(index, False, left[c], right[c], c is cuts[1]) for c in cuts]
-            yield from filter(self._height, pieces)
+                yield from _folded(block, is_first=block is blocks[0], is_last=block is blocks[-1])
 
     def _height(self, block: Block) -> int:
-        left, right = len(block.left), len(block.right)
         if block.is_fold:
             return 1
+        left, right = len(block.left), len(block.right)
         if not block.changed or self.mode is Mode.SPLIT:
             return max(left, right)
-        return left * (self.mode is not Mode.AFTER) + right * (self.mode is not Mode.BEFORE)
+        if self.mode is Mode.UNIFIED:
+            return left + right
+        return left if self.mode is Mode.BEFORE else right
+
+    def _pair_at(self, block: Block, offset: int) -> Pair:
+        """The lines on one row of a changed block, when it is shown side by side."""
+        if self._is_paired_by_likeness(block):
+            return self._pairs_by_likeness(block)[offset]
+        left = block.left[offset] if offset < len(block.left) else None
+        right = block.right[offset] if offset < len(block.right) else None
+        return Pair(left, right)
+
+    def _pair_with(self, block: Block, position: Position) -> Pair:
+        if self._is_paired_by_likeness(block):
+            offset = self._offset_by_likeness(block, position)
+        else:
+            offset = bisect_left(block.right if position.on_right else block.left, position.line)
+        return self._pair_at(block, offset)
 
     def _is_paired_by_likeness(self, block: Block) -> bool:
+        """Otherwise its lines are paired in order, from the top."""
         left, right = len(block.left), len(block.right)
         return left != right and 0 < left * right <= _MOST_PAIRS and not self.diff.is_lowering
 
-    def _paired(self, block: Block) -> list[tuple[int | None, int | None]]:
+    def _offset_by_likeness(self, block: Block, position: Position) -> int:
+        pairs = self._pairs_by_likeness(block)
+        side = [pair.right if position.on_right else pair.left for pair in pairs]
+        return side.index(position.line)
+
+    def _pairs_by_likeness(self, block: Block) -> list[Pair]:
+        """Each line of the shorter side faces the line of the longer that is most like it."""
         if block.span not in self._pairs:
-            old = [self.diff.before.lines[i][:_COMPARED_CHARACTERS] for i in block.left]
-            new = [self.diff.after.lines[j][:_COMPARED_CHARACTERS] for j in block.right]
-            pairs: list[tuple[int | None, int | None]]
+            old = [self.diff.before.lines[line][:_COMPARED_CHARACTERS] for line in block.left]
+            new = [self.diff.after.lines[line][:_COMPARED_CHARACTERS] for line in block.right]
             if len(old) < len(new):
                 placed = dict(zip(_best_places(old, new), block.left, strict=True))
-                pairs = [(placed.get(k), j) for k, j in enumerate(block.right)]
+                pairs = [Pair(placed.get(place), line) for place, line in enumerate(block.right)]
             else:
                 placed = dict(zip(_best_places(new, old), block.right, strict=True))
-                pairs = [(i, placed.get(k)) for k, i in enumerate(block.left)]
+                pairs = [Pair(line, placed.get(place)) for place, line in enumerate(block.left)]
             self._pairs[block.span] = pairs
         return self._pairs[block.span]
 
 
-def _merged(spans: Sequence[Span]) -> Iterator[tuple[int, Span]]:
-    """Join unchanged neighbours, such as many untouched functions, so that they make one fold."""
-    start = 0
-    for index, span in enumerate([*spans, Span(True, (), ())]):
-        if span.changed:
-            run = spans[start:index]
-            if len(run) == 1:
-                yield start, run[0]
-            elif run:
-                yield (
-                    start,
-                    Span(False, _join([s.left for s in run]), _join([s.right for s in run])),
-                )
-            if index < len(spans):
-                yield index, span
-            start = index + 1
+def _with_unchanged_joined(spans: Sequence[Span]) -> Iterator[Block]:
+    """Unchanged neighbours, such as many untouched functions, become one block and so one fold."""
+    index = 0
+    for changed, group in groupby(spans, key=attrgetter("changed")):
+        run = list(group)
+        if changed or len(run) == 1:
+            for offset, span in enumerate(run):
+                yield Block(index + offset, changed, span.left, span.right)
+        else:
+            left, right = _join([span.left for span in run]), _join([span.right for span in run])
+            yield Block(index, False, left, right)
+        index += len(run)
 
 
 def _join(parts: list[Sequence[int]]) -> Sequence[int]:
+    """As a range where the parts are consecutive, since that is searched in no time."""
     whole = range(parts[0][0], parts[-1][-1] + 1)
-    if all(a[-1] + 1 == b[0] for a, b in pairwise(parts)) and len(whole) == sum(map(len, parts)):
+    parts_meet = all(first[-1] + 1 == second[0] for first, second in pairwise(parts))
+    if parts_meet and len(whole) == sum(map(len, parts)):
         return whole
     return [line for part in parts for line in part]
+
+
+def _folded(block: Block, *, is_first: bool, is_last: bool) -> list[Block]:
+    """Unchanged lines as a fold, with some context left out of it wherever it meets a change."""
+    span, left, right = block.span, block.left, block.right
+    start = 0 if is_first else CONTEXT
+    end = len(left) if is_last else len(left) - CONTEXT
+    if end - start < _SHORTEST_FOLD:
+        return [block]
+    return [
+        Block(span, False, left[:start], right[:start]),
+        Block(span, False, left[start:end], right[start:end], is_fold=True),
+        Block(span, False, left[end:], right[end:]),
+    ]
 
 
 def _best_places(few: list[str], many: list[str]) -> list[int]:
     """An ascending place in `many` for each of `few`, with the most likeness in total."""
     slack = len(many) - len(few)
-    best: list[tuple[float, tuple[int, ...]]] = [(0.0, ())] * (slack + 1)  # by places skipped
+    # For the lines so far, the best way to place them that skips at most so many of `many`.
+    scores = [0.0] * (slack + 1)
+    places: list[tuple[int, ...]] = [()] * (slack + 1)
     for index, line in enumerate(few):
         for skipped in range(slack + 1):
-            score, places = best[skipped]
-            here = score + fuzz.ratio(line, many[index + skipped]) ** 2, (*places, index + skipped)
-            best[skipped] = (
-                here if not skipped or here[0] > best[skipped - 1][0] else best[skipped - 1]
-            )
-    return list(best[-1][1])
+            place = index + skipped
+            # Squared, so that one close match counts for more than two poor ones.
+            score = scores[skipped] + fuzz.ratio(line, many[place]) ** 2
+            if skipped == 0 or score > scores[skipped - 1]:
+                scores[skipped], places[skipped] = score, (*places[skipped], place)
+            else:
+                scores[skipped], places[skipped] = scores[skipped - 1], places[skipped - 1]
+    return list(places[-1])

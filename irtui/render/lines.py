@@ -10,7 +10,7 @@ from pygments.lexers import get_lexer_by_name
 from rich.segment import Segment
 
 from irtui.dialects import Dialect
-from irtui.diff import Document
+from irtui.diff import Diff, Document
 from irtui.render.layout import Layout, ScreenRow
 from irtui.render.palette import Palette, role_of
 from irtui.render.words import Ranges, changed_words
@@ -18,6 +18,9 @@ from irtui.terminal import printable
 
 # Lexing starts at the start of a line only while that is this near to what is shown.
 _LEXED_AHEAD = 2000
+# Lexing goes past what is shown, so that a token that is cut there keeps its colour. It stops at a
+# multiple of this, so that the pieces of a wrapped line share one cached result.
+_LEXED_STEP = 256
 
 
 class Line(NamedTuple):
@@ -27,38 +30,25 @@ class Line(NamedTuple):
     sign: str  # "+", "-", "~" for moved, or " "
     text: str
     dialect: Dialect
-    words: Ranges = ()
+    words: Ranges = ()  # the characters to stress
 
 
 def lines_of(layout: Layout, row: ScreenRow) -> tuple[Line | None, Line | None]:
-    diff, block = layout.diff, row.block
-    is_change = block.changed and not diff.is_lowering
+    diff = layout.diff
+    is_change = row.block.changed and not diff.is_lowering
+    left_words, right_words = _changed_words(layout, row) if is_change else ((), ())
 
-    def text(document: Document, index: int) -> str:
-        line = document.lines[index]
-        return printable(
-            line if diff.metadata else document.dialect.without_metadata(line)
-        ).expandtabs(4)
+    def line(document: Document, index: int, sign: str, words: Ranges) -> Line:
+        text = _shown_text(diff, document, index)
+        return Line(index + 1, sign if is_change else " ", text, document.dialect, words)
 
-    words: tuple[Ranges, Ranges] = ((), ())
-    i, j = layout.partner(row) if is_change else (None, None)
-    if i is not None and j is not None and i not in diff.moved_left and j not in diff.moved_right:
-        words = changed_words(
-            text(diff.before, i), text(diff.after, j), diff.spans[block.span].renames
-        )
-
-    def line(
-        document: Document, index: int | None, sign: str, moved: dict[int, int]
-    ) -> Line | None:
-        if index is None:
-            return None
-        mark = " " if not is_change else "~" if index in moved else sign
-        return Line(index + 1, mark, text(document, index), document.dialect, words[sign == "+"])
-
-    return (
-        line(diff.before, row.left, "-", diff.moved_left),
-        line(diff.after, row.right, "+", diff.moved_right),
-    )
+    left = right = None
+    if row.left is not None:
+        left = line(diff.before, row.left, "~" if row.left in diff.moved_left else "-", left_words)
+    if row.right is not None:
+        sign = "~" if row.right in diff.moved_right else "+"
+        right = line(diff.after, row.right, sign, right_words)
+    return left, right
 
 
 def paint(
@@ -66,16 +56,12 @@ def paint(
 ) -> list[Segment]:
     """The characters from `start` to `end`."""
     lexed_from = start if start > _LEXED_AHEAD else 0
-    # Lexing a little past the end lets a token that is cut there keep its colour.
-    source = line.text[lexed_from : (end // 256 + 2) * 256]
+    source = line.text[lexed_from : (end // _LEXED_STEP + 2) * _LEXED_STEP]
     shown = line.text[start:end]
     roles = _syntax(line.dialect, source)[start - lexed_from : end - lexed_from]
-    marks = [""] * len(shown)
-    matches = (
-        [(m.start() + lexed_from, m.end() + lexed_from) for m in search.finditer(source)]
-        if search
-        else []
-    )
+    found = search.finditer(source) if search else ()
+    matches = [(match.start() + lexed_from, match.end() + lexed_from) for match in found]
+    marks = [""] * len(shown)  # the role that goes on top of each character's own
     for mark, ranges in ((f"{line.sign}word", line.words), ("match", matches)):
         for first, last in ranges:
             first, last = max(first - start, 0), min(last - start, len(shown))
@@ -92,12 +78,29 @@ def paint(
     return segments
 
 
+def _shown_text(diff: Diff, document: Document, index: int) -> str:
+    text = document.lines[index]
+    if not diff.metadata:
+        text = document.dialect.without_metadata(text)
+    return printable(text).expandtabs(4)
+
+
+def _changed_words(layout: Layout, row: ScreenRow) -> tuple[Ranges, Ranges]:
+    diff = layout.diff
+    left, right = layout.partner(row)
+    if left is None or right is None or left in diff.moved_left or right in diff.moved_right:
+        return (), ()
+    old, new = _shown_text(diff, diff.before, left), _shown_text(diff, diff.after, right)
+    return changed_words(old, new, diff.spans[row.block.span].renames)
+
+
 @lru_cache(maxsize=2048)
 def _syntax(dialect: Dialect, text: str) -> list[str]:
     """The role of each character. A space takes that of its neighbour, which saves escape codes."""
     roles: list[str] = []
     for _, token, value in _lexer(dialect).get_tokens_unprocessed(text + "\n"):
-        roles += [roles[-1] if roles and value.isspace() else role_of(token)] * len(value)
+        role = roles[-1] if roles and value.isspace() else role_of(token)
+        roles += [role] * len(value)
     return roles
 
 

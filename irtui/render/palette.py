@@ -25,7 +25,7 @@ _ROLES = {
 @dataclass(frozen=True, eq=False)
 class Palette:
     name: str
-    styles: dict[str, str]
+    styles: dict[str, str]  # by role
 
     def on_terminal(self) -> "Palette":
         """For printing among other output: the text and its background are the terminal's own."""
@@ -45,7 +45,10 @@ def _style(palette: Palette, roles: tuple[str, ...]) -> Style:
 
 @cache
 def role_of(token: _TokenType | None) -> str:
-    return "" if token is None else _ROLES.get(token) or role_of(token.parent)
+    """A kind of token that has no role of its own takes that of the more general kind."""
+    if token is None:
+        return ""
+    return _ROLES.get(token) or role_of(token.parent)
 
 
 DARK = Palette(
@@ -149,4 +152,6 @@ def palette_for(color_system: str | None, *, light: bool = False) -> Palette:
     """`color_system` is Rich's name for what the terminal can show."""
     if color_system not in ("truecolor", "256"):
         return ANSI
-    return LIGHT if light else DARK if color_system == "truecolor" else DARK_256
+    if light:
+        return LIGHT
+    return DARK if color_system == "truecolor" else DARK_256

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from operator import itemgetter
 
 from irtui.dialects.symbols import symbol_name
 from irtui.model import Kind, Row, Unit
@@ -15,6 +14,13 @@ from irtui.store import Capture
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _PLOT_HEIGHT = 6
 _PLOTS = 8
+_FEWEST_POINTS = 3
+# To the left of a plot: a number of lines, and the axis.
+_AXIS_WIDTH = 10
+_FEWEST_COLUMNS = 10
+_LONGEST_BAR = 30
+# In a table of times, all that is not the bar.
+_FIGURES_WIDTH = 58
 _SLOWEST = 15
 _NO_TIMES = "No times were measured, since dumping inflates them. Record with --time to get them."
 
@@ -23,15 +29,7 @@ def stats_report(
     capture: Capture, rows: Sequence[Row], width: int, first: Unit | None = None
 ) -> Iterator[list[Piece]]:
     """Lines of pieces. `rows` are in the order in which they ran. Unit `first` is plotted first."""
-    by_unit: dict[int, list[Size]] = {}
-    for size in sizes(capture, rows):
-        by_unit.setdefault(size.row.unit.id, []).append(size)
-    series = [
-        points
-        for unit in sorted(unit_order(capture.units()), key=lambda unit: unit is not first)
-        for _, group in groupby(by_unit.get(unit.id, []), key=lambda size: size.row.ir)
-        if len(points := list(group)) > 2
-    ]
+    series = _series(capture, rows, first)
     for points in series[:_PLOTS]:
         yield from _plot(points, width)
     if len(series) > _PLOTS:
@@ -53,17 +51,50 @@ def row_report(capture: Capture, row: Row) -> Iterator[list[Piece]]:
     )
     yield row_line(row)
     yield [(f"  {'':28}{'before':>9}{'after':>9}", "dim")]
-    ops = sorted(before.ops | after.ops, key=lambda op: (-abs(after.ops[op] - before.ops[op]), op))
-    for name, old, new in [
-        ("lines", before.lines, after.lines),
-        *((op, before.ops[op], after.ops[op]) for op in ops),
-    ]:
-        yield [
-            (f"  {name:28}{old:>9,}{new:>9,}", ""),
-            (f"  {new - old:+,}" * (new != old), "+" if new > old else "-"),
-        ]
+    yield _count_line("lines", before.lines, after.lines)
+
+    def change(op: str) -> int:
+        return abs(after.ops[op] - before.ops[op])
+
+    by_name = sorted(before.ops | after.ops)
+    for op in sorted(by_name, key=change, reverse=True):
+        yield _count_line(op, before.ops[op], after.ops[op])
     if text := tensor_text(before.tensor, after.tensor):
         yield [(f"  {text}", "")]
+
+
+def _count_line(name: str, old: int, new: int) -> list[Piece]:
+    line = [(f"  {name:28}{old:>9,}{new:>9,}", "")]
+    if new != old:
+        line.append((f"  {new - old:+,}", "+" if new > old else "-"))
+    return line
+
+
+def _series(capture: Capture, rows: Sequence[Row], first: Unit | None) -> list[list[Size]]:
+    """One for each stretch that a unit spends in one IR, if that is long enough to plot."""
+    by_unit: dict[int, list[Size]] = {}
+    for size in sizes(capture, rows):
+        by_unit.setdefault(size.row.unit.id, []).append(size)
+    units = unit_order(capture.units())
+    if first in units:
+        units.remove(first)
+        units.insert(0, first)
+    series = []
+    for unit in units:
+        for _, stretch in groupby(by_unit.get(unit.id, []), key=lambda size: size.row.ir):
+            points = list(stretch)
+            if len(points) >= _FEWEST_POINTS:
+                series.append(points)
+    return series
+
+
+def _column_heights(points: list[Size], columns: int) -> list[int]:
+    """Few points each take several columns. Many share a column, which shows their largest."""
+    lines = [size.lines for size in points]
+    if len(lines) <= columns:
+        return [height for height in lines for _ in range(columns // len(lines))]
+    cuts = [len(lines) * column // columns for column in range(columns + 1)]
+    return [max(lines[start:end]) for start, end in pairwise(cuts)]
 
 
 def _plot(points: list[Size], width: int) -> Iterator[list[Piece]]:
@@ -72,29 +103,29 @@ def _plot(points: list[Size], width: int) -> Iterator[list[Piece]]:
         (symbol_name(first.row.unit.name), "bold"),
         (f"  lines of {first.row.ir}: {first.lines:,} → {points[-1].lines:,}", ""),
     ]
-    columns = max(10, width - 10)
-    count = len(points) * (columns // len(points)) if len(points) <= columns else columns
-    cuts = [len(points) * column // count for column in range(count + 1)]
-    heights = [max(size.lines for size in points[a : max(b, a + 1)]) for a, b in pairwise(cuts)]
+    heights = _column_heights(points, max(_FEWEST_COLUMNS, width - _AXIS_WIDTH))
     eighths = [max(1, round(8 * _PLOT_HEIGHT * height / max(peak.lines, 1))) for height in heights]
+    labels = {0: "0", _PLOT_HEIGHT - 1: f"{peak.lines:,}"}
     for level in reversed(range(_PLOT_HEIGHT)):
-        label = f"{peak.lines:,}" if level == _PLOT_HEIGHT - 1 else "" if level else "0"
+        label = labels.get(level, "")
         bars = "".join(_BLOCKS[min(8, max(0, height - 8 * level))] for height in eighths)
         yield [(f"{label:>8} │", "dim"), (bars.rstrip(), "accent")]
     # A step may only bring back what a filter set aside, so it takes a pass to count as growth.
-    growths = [
-        (b.lines - a.lines, b.row) for a, b in pairwise(points) if b.row.kind is not Kind.STEP
-    ]
-    growth, row = max(growths, key=itemgetter(0), default=(0, peak.row))
-    if growth > 0:
-        yield [(f"{'':10}grew most in #{row.id} {row_name(row)}: ", "dim"), (f"+{growth:,}", "+")]
+    growth, grower = 0, None
+    for previous, size in pairwise(points):
+        if size.row.kind is not Kind.STEP and size.lines - previous.lines > growth:
+            growth, grower = size.lines - previous.lines, size.row
+    if grower:
+        label = f"{'':{_AXIS_WIDTH}}grew most in #{grower.id} {row_name(grower)}: "
+        yield [(label, "dim"), (f"+{growth:,}", "+")]
     yield []
 
 
 def _table(title: str, entries: list[Time], width: int) -> Iterator[list[Piece]]:
     yield [(title, "bold")]
+    room = min(_LONGEST_BAR, width - _FIGURES_WIDTH)
     for name, seconds, runs in entries:
-        bar = "█" * round(min(30, width - 58) * seconds / (entries[0].seconds or 1))
+        bar = "█" * round(room * seconds / (entries[0].seconds or 1))  # the first is the slowest
         yield [
             (f"  {name[:34]:34}{duration(seconds):>10}", ""),
             (f"{runs:>7}× ", "dim"),

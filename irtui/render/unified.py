@@ -18,24 +18,27 @@ _LONGEST_PAINTED = 4000
 
 def coloured_lines(diff: Diff, palette: Palette, colours: ColorSystem) -> Iterator[str]:
     layout = Layout(diff, Mode.UNIFIED)
-    for row in map(layout.__getitem__, range(len(layout)) if layout.hunks else ()):
+    if not layout.hunks:
+        return
+    for index in range(len(layout)):
+        row = layout[index]
         if row.block.is_fold:
-            function = one_line(diff.after.function_at(row.block.right[-1] + 1))
-            label = f"⋯ {plural(len(row.block.right), 'line')}  {function}"
+            next_function = one_line(diff.after.function_at(row.block.right[-1] + 1))
+            label = f"⋯ {plural(len(row.block.right), 'line')}  {next_function}"
             yield to_ansi([Segment(label, palette("dim"))], colours)
             continue
         left, right = lines_of(layout, row)
         line = right or left
         assert line
-        sign = line.sign if line.sign != " " or not row.block.changed else "+" if right else "-"
+        sign = line.sign
+        if diff.is_lowering:  # its lines are not tinted, but must still say which side they are of
+            sign = "+" if right else "-"
         segments = [
             Segment(f"{line.number:>5}", palette("dim")),
             Segment(f"{sign} ", palette(sign)),
+            *paint(line, 0, _LONGEST_PAINTED, palette),
         ]
-        yield (
-            to_ansi(segments + paint(line, 0, _LONGEST_PAINTED, palette), colours)
-            + line.text[_LONGEST_PAINTED:]
-        )
+        yield to_ansi(segments, colours) + line.text[_LONGEST_PAINTED:]
 
 
 def to_ansi(segments: Iterable[Segment], colours: ColorSystem) -> str:

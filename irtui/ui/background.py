@@ -2,14 +2,18 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from textual.app import App
 
 from irtui.errors import IrtuiError
 
 T = TypeVar("T")
+
+# Long work calls this now and then. It raises once the work has been dropped.
+Checkpoint = Callable[[], None]
 
 # Work that ends this soon is shown in the same frame as the key, which saves a repaint.
 _PATIENCE_SECONDS = 0.008
@@ -19,56 +23,75 @@ class _Dropped(Exception):
     pass
 
 
-class Background:
+class Worker:
+    """Does one piece of work at a time, on a thread."""
+
     def __init__(self, app: App[None], on_error: Callable[[str], None]) -> None:
         self._app = app
         self._on_error = on_error
-        self._request: object = None
+        self._awaited: object = None  # the future of the latest request, until it is delivered
         self._running = threading.Lock()
 
     @property
     def is_busy(self) -> bool:
-        return self._request is not None
+        return self._awaited is not None
 
     def cancel(self) -> None:
-        self._request = None
+        self._awaited = None
 
-    def start(self, work: Callable[[Callable[[], bool]], T], finish: Callable[[T], None]) -> None:
-        """`work` should call its argument now and then, which raises once it is dropped."""
-        request = self._request = object()
-        outcome: list[Any] = []
+    def start(self, work: Callable[[Checkpoint], T], finish: Callable[[T], None]) -> None:
+        """`finish` gets the result on the keyboard's thread, perhaps before this returns."""
+        future: Future[T] = Future()
+        self._awaited = future
 
-        def checkpoint() -> bool:
-            if self._request is not request:
+        def checkpoint() -> None:
+            if self._awaited is not future:
                 raise _Dropped
-            return True
-
-        def deliver() -> None:
-            if self._request is request:
-                self._request = None
-                if isinstance(outcome[0], IrtuiError):
-                    self._on_error(str(outcome[0]))
-                elif isinstance(outcome[0], MemoryError):
-                    self._on_error("There is not enough memory for IR of this size.")
-                elif isinstance(outcome[0], Exception):
-                    raise outcome[0]
-                else:
-                    finish(outcome[0])
 
         def run() -> None:
-            with self._running, suppress(_Dropped):
+            with self._running:
                 try:
                     checkpoint()
-                    outcome.append(work(checkpoint))
+                    future.set_result(work(checkpoint))
                 except _Dropped:
-                    raise
+                    return
                 except Exception as error:
-                    outcome.append(error)
+                    future.set_exception(error)
                 with suppress(RuntimeError):  # the viewer has closed
-                    self._app.call_later(deliver)
+                    self._app.call_later(self._deliver, future, finish)
 
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
         thread.join(_PATIENCE_SECONDS)
-        if outcome:
-            deliver()
+        if future.done():
+            self._deliver(future, finish)
+
+    def _deliver(self, future: Future[T], finish: Callable[[T], None]) -> None:
+        if self._awaited is not future:  # it was dropped, or has been delivered
+            return
+        self._awaited = None
+        try:
+            result = future.result()
+        except IrtuiError as error:
+            self._on_error(str(error))
+        except MemoryError:
+            self._on_error("There is not enough memory for IR of this size.")
+        else:
+            finish(result)
+
+
+class Workers:
+    """All the workers of one viewer."""
+
+    def __init__(self, app: App[None]) -> None:
+        self._app = app
+        self._all: list[Worker] = []
+
+    @property
+    def are_busy(self) -> bool:
+        return any(worker.is_busy for worker in self._all)
+
+    def add(self, on_error: Callable[[str], None]) -> Worker:
+        worker = Worker(self._app, on_error)
+        self._all.append(worker)
+        return worker

@@ -14,7 +14,7 @@ from irtui.ui.drawing import draw
 class BarLine(NamedTuple):
     left: Sequence[Piece] = ()
     right: Sequence[Piece] = ()
-    on: str = ""
+    on: str = ""  # the role of the whole line, which gives its background
 
 
 class Bar(Widget):
@@ -23,8 +23,12 @@ class Bar(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.palette: Palette = DARK
+        self._palette: Palette = DARK
         self._lines: Sequence[BarLine] = [BarLine()]
+
+    def use_palette(self, palette: Palette) -> None:
+        self._palette = palette
+        self.refresh()
 
     def show(self, *lines: BarLine) -> None:
         if len(lines) != len(self._lines):
@@ -34,6 +38,5 @@ class Bar(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        return draw(
-            self.palette, self.size.width, *(self._lines[y] if y < len(self._lines) else BarLine())
-        )
+        line = self._lines[y] if y < len(self._lines) else BarLine()
+        return draw(self._palette, self.size.width, line.left, line.right, line.on)

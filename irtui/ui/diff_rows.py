@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from enum import Enum
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -13,23 +13,27 @@ from textual.strip import Strip
 from irtui.dialects.symbols import symbol_name
 from irtui.queries.blame import Origin
 from irtui.render.labels import origin_label, plural
-from irtui.render.layout import Layout, Mode
+from irtui.render.layout import Block, Layout, Mode
 from irtui.render.lines import Line, lines_of, paint
 from irtui.render.palette import ANSI, Palette
 from irtui.terminal import one_line
 from irtui.ui.drawing import draw
 
+# The overview of changes and the scrollbar, down the right side.
+EDGE_WIDTH = 2
 # A line wraps onto at most this many. Scrolling sideways shows the rest.
 _MOST_WRAPS = 10
 _BLAME_WIDTH = 20
-_EDGE_WIDTH = 2
+# Around a line's number: the cursor before it, and a sign and a space after it.
+_MARKS_WIDTH = 3
+_LEAST_WIDTH = 20
 _REMEMBERED_ROWS = 512
 
 
 class Wrap(Enum):
-    CHANGES = 0
-    ALL = 1
-    NONE = 2
+    CHANGES = auto()
+    ALL = auto()
+    NONE = auto()
 
 
 class Look(NamedTuple):
@@ -42,10 +46,24 @@ class Look(NamedTuple):
     origins: Sequence[Origin | None]  # of the after's lines, while blaming
 
 
-class _Column(NamedTuple):
+class Cursor(NamedTuple):
+    on_right: bool
+    is_active: bool
+
+    @property
+    def role(self) -> str:
+        return "cursor" if self.is_active else "resting"
+
+
+class _Cell(NamedTuple):
+    """One side of a row."""
+
+    line: Line | None
     is_right: bool
+    has_blame: bool
     width: int
-    gutter: int
+    room: int  # the part of the width that is left for text
+    cuts: list[range]  # the characters on each line of the screen
 
 
 class RowPainter:
@@ -54,22 +72,26 @@ class RowPainter:
         self._look = look
         diff = layout.diff
         self._digits = len(str(max(len(diff.before.lines), len(diff.after.lines))))
-        self._width = max(20, look.width) - _EDGE_WIDTH
+        self._width = max(_LEAST_WIDTH, look.width) - EDGE_WIDTH
         self._cells = lru_cache(_REMEMBERED_ROWS)(self._find_cells)
         self.draw = lru_cache(_REMEMBERED_ROWS)(self._draw)
 
     def height(self, row: int) -> int:
-        return max((len(cuts) for _, _, cuts in self._cells(row)), default=1)
+        return max((len(cell.cuts) for cell in self._cells(row)), default=1)
 
-    def offset_showing(self, row: int, on_right: bool, search: re.Pattern[str]) -> int:
+    def offset_showing_match(self, row: int, on_right: bool) -> int:
         """How far to scroll sideways so that a row's first match is in sight."""
-        for column, line, cuts in self._cells(row):
-            found = search.search(line.text) if line and column.is_right == on_right else None
-            if found and not cuts[0][0] <= found.start() <= found.end() <= cuts[-1][1]:
-                return max(0, found.start() - (column.width - column.gutter) // 3)
+        pattern = self._look.search
+        for cell in self._cells(row):
+            if pattern and cell.line and cell.is_right == on_right:
+                found = pattern.search(cell.line.text)
+                first, last = cell.cuts[0].start, cell.cuts[-1].stop
+                if found and (found.start() < first or found.end() > last):
+                    return max(0, found.start() - cell.room // 3)
         return self._look.x
 
     def with_overview(self, lines: list[Strip], thumb: range) -> list[Strip]:
+        """A diff that fits on screen has no thumb, and needs no overview either."""
         palette = self._look.palette
         lines += [Strip.blank(self._width, palette())] * (self._look.height - len(lines))
         return [
@@ -79,127 +101,135 @@ class RowPainter:
 
     @cached_property
     def _overview(self) -> list[str]:
-        """For each line of the scrollbar, what kind of change lies there."""
+        """For each line of the scrollbar, what kind of change lies there: "~" if both kinds."""
         layout, height = self._layout, self._look.height
         signs = [" "] * height
+        if layout.diff.is_lowering:
+            return signs
         for index, block in enumerate(layout.blocks):
-            if block.changed and not layout.diff.is_lowering:
-                sign = "~" if block.left and block.right else "+" if block.right else "-"
-                first, last = layout.starts[index], layout.starts[index + 1] - 1
-                for y in range(first * height // len(layout), last * height // len(layout) + 1):
+            if block.changed:
+                sign = _sign_of(block)
+                first_y = layout.starts[index] * height // len(layout)
+                last_y = (layout.starts[index + 1] - 1) * height // len(layout)
+                for y in range(first_y, last_y + 1):
                     signs[y] = sign if signs[y] in (" ", sign) else "~"
         return signs
 
-    def _find_cells(self, row: int) -> list[tuple[_Column, Line | None, list[tuple[int, int]]]]:
-        screen_row = self._layout[row]
+    def _find_cells(self, row: int) -> list[_Cell]:
+        """A fold has none."""
+        screen_row, mode = self._layout[row], self._layout.mode
         if screen_row.block.is_fold:
             return []
         left, right = lines_of(self._layout, screen_row)
-        gutter, mode = self._digits + 3, self._layout.mode
-        blame = _BLAME_WIDTH if self._look.origins and mode is not Mode.BEFORE else 0
         if mode is Mode.SPLIT:
-            half = (self._width - blame) // 2
-            sides = [
-                (_Column(False, half, gutter), left),
-                (_Column(True, self._width - half, gutter + blame), right),
-            ]
-        else:
-            on_right = right is not None and mode is not Mode.BEFORE
-            sides = [
-                (
-                    _Column(on_right, self._width, gutter + blame * on_right),
-                    right if on_right else left,
-                )
-            ]
-        return [(column, line, self._cut(line, column)) for column, line in sides]
-
-    def _cut(self, line: Line | None, column: _Column) -> list[tuple[int, int]]:
-        """The range of characters for each screen line."""
-        look, room = self._look, max(2, column.width - column.gutter)
-        if line is None:
-            return [(0, 0)]
-        wraps = look.wrap is Wrap.ALL or (look.wrap is Wrap.CHANGES and line.sign in "+-")
-        most = max(1, min(_MOST_WRAPS, look.height // 2)) if wraps else 1
-        text = line.text[look.x : look.x + room * most]
-        cuts: list[tuple[int, int]] = []
-        start = 0
-        while len(cuts) < most and (start < len(text) or not cuts):
-            piece = text[start : start + room]
-            piece = piece if piece.isascii() else chop_cells(piece, room)[0]
-            is_continued = start + len(piece) < len(text) and len(cuts) < most - 1
-            space = piece.rfind(" ", room // 2) if is_continued else -1
-            end = start + (space + 1 or len(piece))
-            cuts.append((look.x + start, look.x + end))
-            start = end
-        return cuts
-
-    def _draw(self, row: int, cursor_on_right: bool | None, is_active: bool) -> list[Strip]:
-        """`cursor_on_right` is None unless the cursor is on this row."""
-        palette, cells = self._look.palette, self._cells(row)
-        cursor = "cursor" if is_active else "resting"
-        if not cells:
-            block = self._layout[row].block
-            function = symbol_name(self._layout.diff.after.function_at(block.right[-1] + 1))
-            pointer = " " if cursor_on_right is None else "›"
-            label = f"{pointer:{self._digits + 1}}⋯ {plural(len(block.right), 'line')}"
-            pieces = [(label, ""), (f"  {function}", "")]
+            blame_width = _BLAME_WIDTH if self._look.origins else 0
+            left_width = (self._width - blame_width) // 2
             return [
-                draw(palette, self._width, pieces, on="fold" if cursor_on_right is None else cursor)
+                self._cell(left, left_width, is_right=False),
+                self._cell(right, self._width - left_width, is_right=True),
             ]
+        if right is None or mode is Mode.BEFORE:
+            return [self._cell(left, self._width, is_right=False)]
+        return [self._cell(right, self._width, is_right=True)]
+
+    def _cell(self, line: Line | None, width: int, *, is_right: bool) -> _Cell:
+        has_blame = is_right and bool(self._look.origins)
+        gutter = self._digits + _MARKS_WIDTH + (_BLAME_WIDTH if has_blame else 0)
+        room = max(2, width - gutter)  # one character may take two columns
+        cuts = self._cut(line, room) if line else [range(0)]
+        return _Cell(line, is_right, has_blame, width, room, cuts)
+
+    def _cut(self, line: Line, room: int) -> list[range]:
+        look = self._look
+        wraps = look.wrap is Wrap.ALL or (look.wrap is Wrap.CHANGES and line.sign in "+-")
+        most_cuts = max(1, min(_MOST_WRAPS, look.height // 2)) if wraps else 1
+        text = line.text[look.x : look.x + room * most_cuts]
+        cuts: list[range] = []
+        start = 0
+        while start < len(text) and len(cuts) < most_cuts:
+            piece = text[start : start + room]
+            if not piece.isascii():
+                piece = chop_cells(piece, room)[0]
+            end = start + len(piece)
+            is_continued = end < len(text) and len(cuts) + 1 < most_cuts
+            # Break after a space, if there is one in the second half.
+            if is_continued and (space := piece.rfind(" ", room // 2)) >= 0:
+                end = start + space + 1
+            cuts.append(range(look.x + start, look.x + end))
+            start = end
+        return cuts or [range(look.x, look.x)]
+
+    def _draw(self, row: int, cursor: Cursor | None) -> list[Strip]:
+        """`cursor` is None unless it is on this row."""
+        cells = self._cells(row)
+        if not cells:
+            return [self._draw_fold(self._layout[row].block, cursor)]
         strips = []
         for y in range(self.height(row)):
             segments = []
-            for column, line, cuts in cells:
-                has_cursor = cursor_on_right is not None and (
-                    len(cells) == 1 or column.is_right == cursor_on_right
-                )
-                segments += self._cell(column, line, cuts, y, cursor if has_cursor else "")
+            for cell in cells:
+                if cursor and (len(cells) == 1 or cell.is_right == cursor.on_right):
+                    segments += self._draw_cell(cell, y, cursor.role)
+                else:
+                    segments += self._draw_cell(cell, y, cursor_role="")
             strips.append(Strip(Segment.simplify(segments), self._width))
         return strips
 
-    def _cell(
-        self, column: _Column, line: Line | None, cuts: list[tuple[int, int]], y: int, cursor: str
-    ) -> list[Segment]:
-        palette = self._look.palette
-        edge = (
-            "›"
-            if cursor and not y
-            else "│"
-            if column.is_right and self._layout.mode is Mode.SPLIT
-            else " "
-        )
-        if line is None:
-            return [Segment(edge, palette("rule")), Segment(" " * (column.width - 1), palette())]
-        tint = f"{line.sign}line"
-        number = f"{'' if y else line.number:>{self._digits}}"
-        sign = line.sign if not y else "┊" if y < len(cuts) else " "
-        segments = [
-            Segment(edge, palette("accent", cursor) if cursor else palette("rule")),
-            Segment(number, palette("dim", tint, cursor)),
-            Segment(f"{sign} ", palette(line.sign, tint)),
-        ]
-        if column.gutter > self._digits + 3:
-            segments.insert(1, self._blame(line if column.is_right and not y else None))
-        if y < len(cuts):
-            start, end = cuts[y]
-            is_cut_short = y == len(cuts) - 1 and end < len(line.text)
-            segments += paint(line, start, end - is_cut_short, palette, self._look.search)
-            if is_cut_short:
-                segments.append(Segment("…", palette("dim", tint)))
-        return Segment.adjust_line_length(segments, column.width, palette("", tint))
+    def _draw_fold(self, block: Block, cursor: Cursor | None) -> Strip:
+        next_function = symbol_name(self._layout.diff.after.function_at(block.right[-1] + 1))
+        pointer = ("›" if cursor else " ").ljust(self._digits + 1)
+        pieces = [(f"{pointer}⋯ {plural(len(block.right), 'line')}  {next_function}", "")]
+        return draw(self._look.palette, self._width, pieces, on=cursor.role if cursor else "fold")
 
-    def _blame(self, line: Line | None) -> Segment:
-        origin = self._look.origins[line.number - 1] if line else None
-        label = one_line(origin_label(origin.row if origin else None)) if line else ""
-        fitted = (
-            label
-            if cell_len(label) < _BLAME_WIDTH
-            else set_cell_size(label, _BLAME_WIDTH - 2) + "…"
-        )
-        return Segment(set_cell_size(fitted, _BLAME_WIDTH), self._look.palette("function"))
+    def _draw_cell(self, cell: _Cell, y: int, cursor_role: str) -> list[Segment]:
+        """Line `y` of a cell, which may have fewer lines than the cell beside it."""
+        palette, line = self._look.palette, cell.line
+        if cursor_role and y == 0:
+            edge = "›"
+        elif cell.is_right and self._layout.mode is Mode.SPLIT:
+            edge = "│"
+        else:
+            edge = " "
+        if line is None:
+            return [Segment(edge, palette("rule")), Segment(" " * (cell.width - 1), palette())]
+
+        tint = f"{line.sign}line"
+        if y == 0:
+            number, sign = str(line.number), line.sign
+        else:
+            number, sign = "", "┊" if y < len(cell.cuts) else " "
+        edge_style = palette("accent", cursor_role) if cursor_role else palette("rule")
+        segments = [Segment(edge, edge_style)]
+        if cell.has_blame:
+            label = self._blame_label(line) if y == 0 else ""
+            segments.append(Segment(set_cell_size(label, _BLAME_WIDTH), palette("function")))
+        segments.append(Segment(number.rjust(self._digits), palette("dim", tint, cursor_role)))
+        segments.append(Segment(f"{sign} ", palette(line.sign, tint)))
+        if y < len(cell.cuts):
+            cut = cell.cuts[y]
+            if y == len(cell.cuts) - 1 and cut.stop < len(line.text):
+                segments += paint(line, cut.start, cut.stop - 1, palette, self._look.search)
+                segments.append(Segment("…", palette("dim", tint)))
+            else:
+                segments += paint(line, cut.start, cut.stop, palette, self._look.search)
+        return Segment.adjust_line_length(segments, cell.width, palette("", tint))
+
+    def _blame_label(self, line: Line) -> str:
+        origin = self._look.origins[line.number - 1]
+        label = one_line(origin_label(origin.row if origin else None))
+        if cell_len(label) < _BLAME_WIDTH:
+            return label
+        return set_cell_size(label, _BLAME_WIDTH - 2) + "…"
+
+
+def _sign_of(block: Block) -> str:
+    if block.left and block.right:
+        return "~"
+    return "+" if block.right else "-"
 
 
 @lru_cache(maxsize=64)
 def _edge(palette: Palette, sign: str, in_thumb: bool) -> Strip:
+    # The terminal's own palette may have no colours, and then only the sign tells the kinds apart.
     mark = sign if palette is ANSI or sign == " " else "▐"
     return Strip([Segment(mark, palette(sign)), Segment("┃" if in_thumb else " ", palette("dim"))])

@@ -18,7 +18,7 @@ def draw(
     room = max(0, width - sum(cell_len(text) for text, _ in right))
     segments = []
     for text, role in left:
-        text = one_line(text[: room + 1])
+        text = one_line(text[: room + 1])  # cut first, since it may be huge
         if cell_len(text) > room:
             text = set_cell_size(text, room - 1) + "…" if room else ""
         room -= cell_len(text)

@@ -12,9 +12,6 @@ from textual.widgets import Static
 from irtui.render.labels import Piece
 from irtui.render.palette import Palette
 from irtui.terminal import printable
-from irtui.ui.keys import SECTIONS
-
-_HELP_COLUMN = 76
 
 
 class Page(ModalScreen[None]):
@@ -46,19 +43,3 @@ class Page(ModalScreen[None]):
 
     def action_scroll(self, lines: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)
-
-
-def help_lines(width: int) -> list[list[Piece]]:
-    """In two columns, where there is room."""
-    sections = []
-    for title, keys in SECTIONS.items():
-        lines: list[list[Piece]] = [[(title.ljust(_HELP_COLUMN - 2), "bold")]]
-        lines += ([(f" {key.keys:17}", "accent"), (key.help.ljust(56), "")] for key in keys)
-        sections.append([*lines, [(" " * (_HELP_COLUMN - 2), "")]])
-    if width < 2 * _HELP_COLUMN + 2:
-        return [line for section in sections for line in section]
-    left, right = (
-        [line for section in half for line in section] for half in (sections[:2], sections[2:])
-    )
-    left += [[(" " * (_HELP_COLUMN - 2), "")]] * (len(right) - len(left))
-    return [[*a, ("  ", ""), *b] for a, b in zip(left, right, strict=False)]

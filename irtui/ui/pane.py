@@ -11,6 +11,8 @@ from irtui.render.palette import DARK, Palette
 _WHEEL_ROWS = 3
 # Rows kept in sight beyond the cursor.
 _MARGIN = 2
+# A click this near to the right edge is on the scrollbar.
+_SCROLLBAR_WIDTH = 2
 
 
 class Pane(Widget):
@@ -29,9 +31,9 @@ class Pane(Widget):
         self.palette: Palette = DARK
         self.is_active = False
         self.cursor = 0
-        self.top = 0
-        self._lines: list[Strip] = []
-        self._row_at: list[int] = []
+        self.top = 0  # the first row in sight
+        self._lines: list[Strip] = []  # as they were last drawn
+        self._row_at: list[int] = []  # for each line of the body
 
     @property
     def row_count(self) -> int:
@@ -59,6 +61,14 @@ class Pane(Widget):
     def activate(self) -> None:
         pass
 
+    def clicked(self, row: int, x: int) -> None:
+        self.move_to(row)
+
+    @property
+    def rows_above(self) -> int:
+        """Between the top of the pane and the cursor."""
+        return self.cursor - self.top
+
     @property
     def body_height(self) -> int:
         return max(1, self.size.height - self.HEADER_LINES)
@@ -67,8 +77,22 @@ class Pane(Widget):
     def rows_in_sight(self) -> range:
         return range(self._row_at[0], self._row_at[-1] + 1) if self._row_at else range(0)
 
+    def use_palette(self, palette: Palette) -> None:
+        self.palette = palette
+        self.refresh()
+
+    def set_active(self, is_active: bool) -> None:
+        self.is_active = is_active
+        self.redraw()
+
     def move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
+
+    def move_to_top(self) -> None:
+        self.move_to(0)
+
+    def move_to_bottom(self) -> None:
+        self.move_to(self.row_count - 1)
 
     def page(self, direction: int) -> None:
         rows = direction * max(1, len(self.rows_in_sight) // 2)
@@ -135,13 +159,11 @@ class Pane(Widget):
     def on_click(self, event: events.Click) -> None:
         self.post_message(self.Activated(self))
         y = event.y - self.HEADER_LINES
-        if y >= 0 and event.x >= self.size.width - 2 and len(self.rows_in_sight) < self.row_count:
+        has_scrollbar = len(self.rows_in_sight) < self.row_count
+        if y >= 0 and has_scrollbar and event.x >= self.size.width - _SCROLLBAR_WIDTH:
             self.move_to(y * self.row_count // self.body_height, lines_above=0)
         elif 0 <= y < len(self._row_at):
             self.clicked(self._row_at[y], event.x)
-
-    def clicked(self, row: int, x: int) -> None:
-        self.move_to(row)
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll_by(_WHEEL_ROWS)
@@ -154,16 +176,23 @@ class Pane(Widget):
         self.redraw()
 
     def _reveal_cursor(self) -> None:
-        if self.row_count and self.size.area:
-            below = min(self.cursor + _MARGIN, self.row_count - 1)
-            lowest = self._top_for(below, self.body_height - self.height_of(below))
-            self.top = min(max(min(self.top, self.cursor - _MARGIN), lowest, 0), self.cursor)
+        """Scroll no further than it takes to show the cursor and its margins."""
+        if not self.row_count or not self.size.area:
+            return
+        last_wanted = min(self.cursor + _MARGIN, self.row_count - 1)
+        top = min(self.top, self.cursor - _MARGIN)
+        top = max(top, self._top_ending_with(last_wanted))
+        self.top = min(top, self.cursor)  # tall rows may leave no room for a margin
 
     def _last_top(self) -> int:
-        last = self.row_count - 1
-        return self._top_for(last, self.body_height - self.height_of(last)) if last >= 0 else 0
+        return self._top_ending_with(self.row_count - 1) if self.row_count else 0
+
+    def _top_ending_with(self, row: int) -> int:
+        return self._top_for(row, self.body_height - self.height_of(row))
 
     def _top_for(self, row: int, lines_above: int) -> int:
-        while row > 0 and (lines_above := lines_above - self.height_of(row - 1)) >= 0:
+        """The top that puts as many whole rows above this one as fit in those lines."""
+        while row > 0 and (height := self.height_of(row - 1)) <= lines_above:
+            lines_above -= height
             row -= 1
         return row

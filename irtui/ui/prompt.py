@@ -21,7 +21,7 @@ class Prompt(Horizontal):
         self._input = Input(compact=True, select_on_focus=False)
         self._input.cursor_blink = False  # a blink is traffic on a remote terminal
         self._on_answer: Callable[[str], None] | None = None
-        self._on_change: Callable[[str], None] | None = None
+        self._is_live = False
 
     def compose(self) -> ComposeResult:
         yield self._label
@@ -40,23 +40,23 @@ class Prompt(Horizontal):
         live: bool = False,
     ) -> None:
         """A live prompt answers at each keystroke, and with "" if it is cancelled."""
-        self._on_answer, self._on_change = on_answer, on_answer if live else None
+        self._on_answer, self._is_live = on_answer, live
         self._label.update(question)
         self._input.value, self._input.cursor_position = default, len(default)
         self.display = True
         self.screen.set_focus(self._input)
 
     async def close(self, *, accept: bool) -> None:
-        typed = asyncio.Event()  # keys that arrived in one burst with this one are still queued
+        # Keys that arrived in one burst with this one are still queued, so wait for those.
+        typed = asyncio.Event()
         self._input.call_later(typed.set)
         await typed.wait()
-        answer, is_live = self._on_answer, self._on_change is not None
-        self._on_answer = self._on_change = None
+        answer, self._on_answer = self._on_answer, None
         self.display = False
         self.screen.set_focus(None)
-        if answer and (accept or is_live):
+        if answer and (accept or self._is_live):
             answer(self._input.value if accept else "")
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if self._on_change:
-            self._on_change(event.value)
+        if self._on_answer and self._is_live:
+            self._on_answer(event.value)

@@ -1,14 +1,16 @@
 """The pass list as data: rows in, a tree of units, pipelines and passes out."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from irtui.dialects.symbols import symbol_name
 from irtui.model import NO_OPS, Kind, Row, Unit
 from irtui.queries.listing import is_listed, unit_order
-from irtui.render.labels import scope_name
 
 # A unit with more units than this below it, such as kernels, starts with them folded.
 _MOST_OPEN_CHILDREN = 4
@@ -35,16 +37,28 @@ class Choice:
     def pinning(self, row_id: int) -> "Choice":
         return replace(self, pinned=self.pinned | {row_id})
 
+    def widened(self) -> "Choice":
+        return replace(self, words="", ids=None, remarks=False)
+
     @property
     def is_narrowed(self) -> bool:
         return bool(self.words.strip()) or self.ids is not None or self.remarks
 
 
+class PipelineKey(NamedTuple):
+    first_row: int
+    depth: int
+
+
+# What tells a node again after the tree is rebuilt: a row's id, a unit, or where a pipeline starts.
+Key = int | Unit | PipelineKey
+
+
 @dataclass(eq=False, slots=True)
 class Node:
-    key: tuple[object, ...]  # the same for the same node after the tree is rebuilt
+    key: Key
     unit: Unit
-    label: str = ""  # of a heading without a row
+    label: str = ""  # of a unit or a pipeline
     row: Row | None = None
     depth: int = 0
     parent: "Node | None" = None
@@ -53,7 +67,7 @@ class Node:
 
     @property
     def is_unit(self) -> bool:
-        return self.key[0] == "unit"
+        return isinstance(self.key, Unit)
 
     def walk(self) -> Iterator["Node"]:
         pending = [self]
@@ -62,11 +76,21 @@ class Node:
             yield node
             pending += reversed(node.children)
 
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def first_leaf(self) -> "Node":
+        node = self
+        while node.children:
+            node = node.children[0]
+        return node
+
     def ends(self) -> tuple[Row, Row]:
         """The first and last rows below a heading, leaving out those of other units."""
-        first = last = self
-        while first.children:
-            first = first.children[0]
+        first, last = self.first_leaf(), self
         while last.children and last.row is None:
             last = next(child for child in reversed(last.children) if not child.is_unit)
         assert first.row and last.row
@@ -78,25 +102,26 @@ class Node:
         return child
 
 
-def build_tree(rows: Iterable[Row], choice: Choice) -> list[Node]:
+def build_tree(rows: Sequence[Row], choice: Choice) -> list[Node]:
     by_unit: dict[Unit, list[Row]] = {}
     for row in _chosen(rows, choice):
         by_unit.setdefault(row.unit, []).append(row)
     if choice.sort is not Sort.ORDER:
         passes = [row for rows in by_unit.values() for row in rows if row.kind is Kind.PASS]
-        by_time = choice.sort is Sort.TIME
-        passes.sort(key=lambda row: -(row.seconds or 0) if by_time else -row.size)
-        return [Node(("row", row.id), row.unit, row=row) for row in passes]
+        passes.sort(key=_seconds if choice.sort is Sort.TIME else attrgetter("size"), reverse=True)
+        return [Node(row.id, row.unit, row=row) for row in passes]
 
+    # From all the rows, since a filter may leave out a pipeline's own row and keep its contents.
+    short_names = {row.name: row.short_name for row in rows if row.kind is not Kind.STEP}
     roots: list[Node] = []
     nodes: dict[Unit, Node] = {}
     for unit in unit_order(by_unit):
-        node = nodes[unit] = Node(("unit", unit.id), unit, symbol_name(unit.name))
+        node = nodes[unit] = Node(unit, unit, symbol_name(unit.name))
         if unit.parent in nodes:
             nodes[unit.parent].adopt(node)
         else:
             roots.append(node)
-        _add_rows(node, by_unit[unit])
+        _add_rows(node, by_unit[unit], short_names)
     for node in nodes.values():
         below = [child for child in node.children if child.is_unit]
         for child in below:
@@ -104,7 +129,7 @@ def build_tree(rows: Iterable[Row], choice: Choice) -> list[Node]:
     return roots
 
 
-def flatten(roots: list[Node], toggled: Collection[object]) -> list[Node]:
+def flatten(roots: list[Node], toggled: Collection[Key]) -> list[Node]:
     """The nodes in sight. `toggled` has the keys of those folded or unfolded by hand."""
     nodes, pending = [], roots[::-1]
     while pending:
@@ -115,54 +140,62 @@ def flatten(roots: list[Node], toggled: Collection[object]) -> list[Node]:
     return nodes
 
 
-def is_folded(node: Node, toggled: Collection[object]) -> bool:
-    return node.starts_folded != (node.key in toggled)
+def is_folded(node: Node, toggled: Collection[Key]) -> bool:
+    return not node.starts_folded if node.key in toggled else node.starts_folded
+
+
+def _seconds(row: Row) -> float:
+    return row.seconds or 0
 
 
 def _chosen(rows: Iterable[Row], choice: Choice) -> Iterator[Row]:
-    words = [re.compile(re.escape(word), re.I).search for word in choice.words.split()]
-    verdicts: dict[tuple[object, ...], bool] = {}
+    words = [re.compile(re.escape(word), re.IGNORECASE) for word in choice.words.split()]
 
-    def matches(row: Row) -> bool:
-        key = row.name, row.scope, row.unit, row.pipeline
-        if key not in verdicts:
-            names = [row.name, row.scope or "", row.unit.name, *row.pipeline]
-            text = " ".join([*names, scope_name(row), symbol_name(names[2])])
-            verdicts[key] = all(word(text) for word in words)
-        return verdicts[key]
+    @cache  # thousands of rows share their names
+    def has_words(name: str, scope: str | None, unit: Unit, pipeline: tuple[str, ...]) -> bool:
+        spelled = [name, scope or "", unit.name, *pipeline]
+        text = " ".join([*spelled, symbol_name(scope or ""), symbol_name(unit.name)])
+        return all(word.search(text) for word in words)
 
     for row in rows:
-        is_shown = (
-            choice.no_ops or is_listed(row) or (row.kind is Kind.GROUP and row.status not in NO_OPS)
-        )
+        if choice.remarks:
+            is_wanted = bool(row.remarks)
+        else:
+            # A pipeline's own row is wanted too, since it goes with the pipeline's heading.
+            is_wanted = (
+                choice.no_ops
+                or is_listed(row)
+                or (row.kind is Kind.GROUP and row.status not in NO_OPS)
+            )
         if row.id in choice.pinned or (
-            (row.remarks if choice.remarks else is_shown)
+            is_wanted
             and (choice.internal or not row.unit.internal)
             and (choice.ids is None or row.id in choice.ids)
-            and (not words or matches(row))
+            and (not words or has_words(row.name, row.scope, row.unit, row.pipeline))
         ):
             yield row
 
 
-def _add_rows(root: Node, rows: list[Row]) -> None:
-    """A pipeline's own row comes after its contents, and becomes their heading."""
-    stack = [root]
-    path: list[str] = []
+def _add_rows(root: Node, rows: list[Row], short_names: dict[str, str]) -> None:
+    """Put a unit's rows below it, under a heading for each pipeline that they are in."""
+    path: list[str] = []  # the pipelines that the last row was in, from the outermost
+    parents = [root]  # and then the heading of each of those
     for row in rows:
         pipeline = row.pipeline
         shared = 0
         while shared < min(len(path), len(pipeline)) and path[shared] == pipeline[shared]:
             shared += 1
-        closes = shared == len(pipeline) < len(path) and path[shared] == row.name
-        if closes and row.kind is not Kind.STEP:
-            stack[shared + 1].row = row
-        del stack[shared + 1 :], path[shared:]
-        if closes and row.kind is not Kind.STEP:
+        # A pipeline's own row comes after its contents, one level further out.
+        is_further_out = shared == len(pipeline) and shared < len(path)
+        ends_pipeline = is_further_out and path[shared] == row.name and row.kind is not Kind.STEP
+        if ends_pipeline:
+            parents[shared + 1].row = row
+        del path[shared:], parents[shared + 1 :]
+        if ends_pipeline:
             continue
         for name in pipeline[shared:]:
-            heading = Node(
-                ("pipeline", row.id, len(path)), row.unit, name.replace("_", " ").strip()
-            )
-            stack.append(stack[-1].adopt(heading))
+            label = short_names.get(name, name).replace("_", " ").strip()
+            heading = Node(PipelineKey(row.id, len(path)), row.unit, label)
+            parents.append(parents[-1].adopt(heading))
             path.append(name)
-        stack[-1].adopt(Node(("row", row.id), row.unit, row=row))
+        parents[-1].adopt(Node(row.id, row.unit, row=row))

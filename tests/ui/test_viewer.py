@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import threading
+import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -11,17 +12,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from textual import events
+from textual.command import CommandList
 from textual.keys import _character_to_key
 
 import irtui
-from irtui.model import Run, Snapshot, Status, Unit
-from irtui.recording.builder import CaptureBuilder, Title
-from irtui.recording.destination import Destination
-from irtui.recording.progress import Progress
+from irtui.model import Invocation, Kind, Names, Run, Snapshot, Status, Unit
+from irtui.store.writer import Verdict
 from irtui.ui import subject
 from irtui.ui.app import Viewer
 from irtui.ui.keys import BY_NAME
 from tests.support import DATA, Recording, chain, make_capture
+from tests.ui.growing import Growing
 
 CAPTURE = DATA / "format-1.irtui"
 RECORDING = Recording(CAPTURE)
@@ -47,9 +48,17 @@ class User:
 
     async def settle(self):
         await self.pilot.pause(0)
-        while self.viewer.is_busy:
-            await self.pilot.pause(0.005)
+        await self.wait_until(lambda: not self.viewer.is_busy)
         await self.pilot.pause(0)
+
+    async def wait_until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"timed out on:\n{self.screen}"
+            await self.pilot.pause(0.005)
+
+    async def wait_for(self, text):
+        await self.wait_until(lambda: text in self.screen)
 
     @property
     def screen(self):
@@ -234,10 +243,10 @@ async def test_help_stats_palette_theme_and_mouse(monkeypatch):
         await user.settle()
         assert user.row == 1
         await user.press("ctrl+p", *"hide no-ops")
-        await user.pilot.pause(0.6)
+        commands = user.viewer.screen.query_one(CommandList)
+        await user.wait_until(lambda: commands.option_count == 1 and commands.highlighted == 0)
         await user.press("enter")
-        await user.pilot.pause(0.3)
-        assert "no-ops shown" in user.screen
+        await user.wait_for("no-ops shown")
 
 
 async def test_the_origin_of_an_input_line_is_the_input():
@@ -302,20 +311,76 @@ async def test_a_slow_diff_holds_up_no_key_and_is_dropped(tmp_path, monkeypatch)
 
 
 async def test_a_capture_that_is_being_written_grows_on_screen(tmp_path):
-    builder = CaptureBuilder(
-        Destination(tmp_path / "a.irtui", is_chosen=True), Title("t", "t"), Progress(draws=False)
-    )
     *early, late = chain("text", "a\n", ("early", "b\n"), ("late", "c\n"))
-    list(map(builder.add, early))
-    await asyncio.sleep(0.1)
-    builder.tick()
-    async with viewing(tmp_path / "a.irtui") as user:
-        assert "unfinished" in user.screen and "late" not in user.screen
-        builder.add(late)
-        builder.finish("finished")
-        while "late" not in user.screen:
-            await user.pilot.pause(0.1)
-        assert user.row == 2 and "unfinished" not in user.screen
+    with Growing(tmp_path) as growing:
+        growing.commit(*early)
+        async with viewing(growing.path) as user:
+            assert "unfinished" in user.screen and "late" not in user.screen
+            growing.writer.set_ending("finished")
+            growing.commit(late)
+            await user.wait_for("late")
+            assert user.row == 2 and "unfinished" not in user.screen
+
+
+async def test_a_revision_that_adds_no_row_shows(tmp_path):
+    runs = chain("text", "a\n", ("first", "b\n"), ("second", "b\n"))
+    with Growing(tmp_path) as growing:
+        growing.commit(*runs)
+        async with viewing(growing.path) as user:
+            assert "1 no-ops hidden" in user.screen and "second" not in user.screen
+            runs[-1].after = Snapshot("text", "c\n")
+            growing.commit(runs[-1])
+            await user.wait_for("second")
+            assert "0 no-ops hidden" in user.screen
+            growing.writer.set_seconds({2: 1.5})
+            growing.commit()
+            await user.wait_for("1.50 s")
+
+
+async def test_rows_that_were_taken_back_are_reported_and_never_shown_with_other_text(tmp_path):
+    with Growing(tmp_path) as growing:
+        start = growing.writer.checkpoint()
+        growing.commit(*chain("text", "a\n", ("one", "b\n"), ("two", "c\n")))
+        async with viewing(growing.path) as user:
+            growing.writer.restore(start)
+            growing.commit(*chain("text", "x\n", ("p", "y\n"), ("q", "other\n"), ("r", "z\n")))
+            await user.wait_for("was recorded again while it was open")
+            for key in "jaIbt":
+                screen = await user.press(key)
+                assert "was recorded again" in screen and "other" not in screen
+
+
+async def test_the_notes_list_each_invocation(tmp_path):
+    runs = [
+        run
+        for invocation in (Invocation("toy", "1.2", ("toyc", "a b.toy")), Invocation("other"))
+        for run in chain("text", "a\n", ("p", "b\n"), unit=Unit("u", invocation=invocation))
+    ]
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        screen = await user.press("I")
+        assert "toy 1.2  toyc 'a b.toy'" in screen and "other (version unknown)" in screen
+
+
+async def test_a_pipeline_takes_its_short_name_once_its_own_row_has_come(tmp_path):
+    first, inner = chain("text", "a\n", ("inner", "b\n"))
+    inner.pipeline = ("LongWinded",)
+    group = Run(inner.unit, "LongWinded", "text", inner.before, inner.after, Kind.GROUP, spans=True)
+    with Growing(tmp_path) as growing:
+        growing.commit(first, inner)
+        async with viewing(growing.path) as user:
+            assert "▾ LongWinded" in user.screen
+            growing.writer.add(group, Names("brief"), Verdict(Status.CHANGED))
+            growing.commit()
+            await user.wait_for("▾ brief")
+            assert "▾ brief" in await user.answer("f", "inner")
+
+
+async def test_bytes_that_are_not_utf8_are_saved_as_they_came(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs = chain("text", "a\n", ("one", "caf\udce9\n"))
+    async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
+        await user.press("S", "enter")
+        assert (tmp_path / "row-2-after.txt").read_bytes() == b"caf\xe9\n"
 
 
 @settings(max_examples=settings().max_examples // 8)
@@ -332,9 +397,11 @@ def test_no_sequence_of_keys_breaks_it(keys, size, at):
     async def play():
         async with viewing(size=size, at=at) as user:
             for key in keys:
-                screen = await user.press(
-                    key, *["enter"] * (key in ":f/&"), *["escape"] * (key in "?tI")
-                )
+                screen = await user.press(key)
+                if key in ":f/&":  # these open a prompt
+                    screen = await user.press("enter")
+                elif key in "?tI":  # and these a page
+                    screen = await user.press("escape")
             assert len(screen.split("\n")) == size[1]
 
     asyncio.run(play())

@@ -1,0 +1,38 @@
+"""Runs the viewer, so that the terminal is restored however it ends."""
+
+import asyncio
+import signal
+import sys
+from contextlib import suppress
+
+from irtui.errors import IrtuiError
+from irtui.store import Capture
+from irtui.terminal import ENDING_SIGNALS
+from irtui.ui.app import Viewer
+
+
+def view(
+    capture: Capture, start_at: int | None = None, headings: tuple[str, str] | None = None
+) -> None:
+    sys.setswitchinterval(0.001)  # so that a diff in the background yields quickly to a key
+    viewer = Viewer(capture, start_at, headings)
+    received: list[int] = []
+
+    def end(number: int, frame: object) -> None:
+        received.append(number)
+        with suppress(RuntimeError):  # the viewer has not begun, or is over
+            asyncio.get_running_loop().call_soon_threadsafe(viewer.exit)
+
+    # An exception from a handler could land anywhere in Textual, and leave the terminal raw.
+    # So the viewer is asked to exit, and the usual handler gets the signal afterwards.
+    handled = [number for number in ENDING_SIGNALS if callable(signal.getsignal(number))]
+    usual_handlers = {number: signal.signal(number, end) for number in handled}
+    try:
+        viewer.run()
+    finally:
+        for number, handler in usual_handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+    if viewer.return_code:
+        raise IrtuiError("the viewer met a fault of its own, shown above. The capture is unharmed.")

@@ -1,0 +1,155 @@
+"""Keeps the diff, and the lines above and below it, in step with the pass list's cursor."""
+
+from collections.abc import Callable
+from functools import partial
+
+from irtui.errors import IrtuiError
+from irtui.model import Row
+from irtui.queries.links import source_of
+from irtui.render.labels import Piece
+from irtui.render.layout import Position
+from irtui.store import Capture
+from irtui.ui.background import Workers
+from irtui.ui.bar import Bar, BarLine
+from irtui.ui.panes import Panes
+from irtui.ui.row_header import header_lines
+from irtui.ui.status import StatusLine
+from irtui.ui.subject import Loaded, Subject, load, summarise
+
+# Characters of IR whose summary is quick enough to come in the same frame as the diff.
+_SUMMARISED_AT_ONCE = 100_000
+_NO_ROW = "No row matches. Escape clears the filter, and a lists no-ops."
+_NO_IR = "There is no IR to show for this row."
+
+
+class Selection:
+    def __init__(
+        self,
+        capture: Capture,
+        panes: Panes,
+        header: Bar,
+        status: StatusLine,
+        workers: Workers,
+        on_shown: Callable[[], None],
+    ) -> None:
+        """`on_shown` is called once each new diff is on screen."""
+        self.loaded: Loaded | None = None
+        self._capture = capture
+        self._passes, self._diff = panes.passes, panes.diff
+        self._header = header
+        self._status = status
+        self._on_shown = on_shown
+        self._loading = workers.add(self._show_failure)
+        self._summarising = workers.add(status.complain)
+        self._subject: Subject | None = None  # of the diff that is shown, or on its way
+        self._place_cursor: Callable[[], None] | None = None  # to call once that diff has come
+        self._raw = False
+        self._metadata = False
+
+    @property
+    def row(self) -> Row | None:
+        """The selected row, unless a range of rows is selected."""
+        if self.loaded is None or self.loaded.subject.first:
+            return None
+        return self.loaded.subject.row
+
+    def follow_list(self) -> None:
+        subject = self._subject_of_list()
+        if subject is None:
+            self._loading.cancel()
+            self._subject = self.loaded = None
+            self._header.show(BarLine(), BarLine())
+            self._diff.show_message(_NO_ROW)
+        elif subject != self._subject:
+            self._subject = subject
+            self._summarising.cancel()
+            self._loading.start(partial(load, self._capture, subject), self._show_loaded)
+            if self._loading.is_busy:
+                self._show_without_diff("Comparing…")
+
+    def go_to(self, row: Row, position: Position | None = None) -> None:
+        """Select a row, even one that is not listed, and put the diff's cursor on a line."""
+        self._subject = None  # so that the cursor is placed even if this row is already shown
+        self._place_cursor = partial(self._diff.go_to_line, position) if position else None
+        self._passes.go_to(row.id)
+
+    def toggle_raw(self) -> None:
+        self._raw = not self._raw
+        self._reload_in_place()
+
+    def toggle_metadata(self) -> None:
+        self._metadata = not self._metadata
+        self._reload_in_place()
+
+    def toggle_stay(self) -> None:
+        self._passes.toggle_stay(self._diff.function)
+        self._show_header()
+
+    def show_source_line(self) -> None:
+        """The line of the user's program behind the line under the cursor."""
+        document, position = self._diff.document, self._diff.position
+        # The summary's thread indexes the locations, which would be too slow to do here.
+        is_indexed = self.loaded is not None and self.loaded.summary is not None
+        text = None
+        if document and position and is_indexed:
+            try:
+                text = source_of(self._capture, document, position.line)
+            except IrtuiError as error:
+                self._status.complain(str(error))
+        self._status.show_source_line(text)
+
+    def _subject_of_list(self) -> Subject | None:
+        node, mark = self._passes.node, self._passes.mark
+        if node is None:
+            return None
+        # A heading without a row of its own stands for all that is below it.
+        first, last = (node.row, node.row) if node.row else node.ends()
+        if mark and mark.id != last.id:
+            first = mark
+        return Subject(last, None if first is last else first, self._raw, self._metadata)
+
+    def _reload_in_place(self) -> None:
+        if position := self._diff.position:
+            self._place_cursor = partial(self._diff.go_to_line, position, self._diff.rows_above)
+        self.follow_list()
+
+    def _show_without_diff(self, message: str) -> None:
+        if self._subject:
+            self.loaded = Loaded(self._subject)
+            self._show_header()
+            self._diff.show_message(message)
+
+    def _show_failure(self, message: str) -> None:
+        self._show_without_diff("")
+        self._status.complain(message)
+
+    def _show_loaded(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        if loaded.diff:
+            self._diff.show(loaded.diff, loaded.known_side)
+        else:
+            self._diff.show_message(_NO_IR)
+        place_cursor, self._place_cursor = self._place_cursor, None
+        if place_cursor:
+            place_cursor()
+        elif self._passes.stay_on:
+            self._diff.go_to_function(self._passes.stay_on)
+        self._show_header()
+        if loaded.diff and len(loaded.diff.after.text) < _SUMMARISED_AT_ONCE:
+            self._annotate(loaded)
+        else:  # let the diff reach the screen first
+            self._diff.app.call_after_refresh(self._annotate, loaded)
+
+    def _annotate(self, loaded: Loaded) -> None:
+        def show_summary(summary: list[Piece]) -> None:
+            loaded.summary = summary
+            self._show_header()
+            self.show_source_line()
+
+        if loaded is self.loaded and loaded.diff:
+            self._summarising.start(partial(summarise, loaded.diff), show_summary)
+            self._on_shown()
+
+    def _show_header(self) -> None:
+        if self.loaded:
+            self._header.show(*header_lines(self.loaded, self._passes.stay_on))
