@@ -54,10 +54,14 @@ class Terminal:
         return "\n".join(self._screen.display)
 
     def wait_for(self, text):
+        self.wait_until(lambda screen: text in screen, what=repr(text))
+
+    def wait_until(self, condition, what="what was awaited"):
+        """`condition` is given the screen."""
         try:
-            wait_until(lambda: text in self.screen())
+            wait_until(lambda: condition(self.screen()))
         except AssertionError:
-            raise AssertionError(f"{text!r} never showed on:\n{self.screen()}") from None
+            raise AssertionError(f"{what} never showed on:\n{self.screen()}") from None
 
     def type(self, keys):
         os.write(self._master, keys.encode())
