@@ -165,3 +165,9 @@ def test_two_runs_of_opt_in_one_log_are_two_units():
     ).stderr
     once, twice = read(log), read(log * 2)
     assert twice.outline() == once.outline() * 2 and len({run.unit for run in twice.runs}) == 2
+
+
+def test_a_banner_with_nothing_under_it_does_not_repeat_the_dump_above():
+    sink = read(after("A on f", function("f", 1) + "some logging\n") + after("B on f", ""))
+    assert sink.outline() == [("A", "unknown"), ("B", "unknown")]
+    assert "cut off" in sink.warnings[0]

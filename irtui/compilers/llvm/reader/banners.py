@@ -72,6 +72,7 @@ _ONE_WORD_SCOPE = re.compile(r"(?P<name>.+?) on (?P<scope>[^\s(]+)")
 _WRAPPER = re.compile(r"PassManager|PassAdaptor|DevirtSCCRepeatedPass|ModuleInlinerWrapperPass")
 
 
+@lru_cache(maxsize=256)  # many passes run several times on each function
 def parse_banner(line: str) -> Banner | None:
     """None means that the line is damaged, as when two threads write at once."""
     found = _LINE.fullmatch(line)

@@ -18,7 +18,7 @@ class Bodies:
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
         self._last_dump: Dump | None = None
-        self._last_body = ""  # what it was read from, if that held nothing else
+        self._last_body: str | None = None  # what it was read from, if that held nothing else
 
     def read(self, banner: Banner, body: str, is_last: bool) -> tuple[Dump | None, str]:
         """The dump, if there is a sound one, and the other output that was mixed in with it."""
@@ -34,7 +34,7 @@ class Bodies:
         is_repeat = dump and self._last_dump and dump.snapshot == self._last_dump.snapshot
         if not is_repeat:
             self._last_dump = dump
-        self._last_body = "" if other or banner.glued else body
+        self._last_body = None if other or banner.glued else body
         return self._last_dump, other
 
 
