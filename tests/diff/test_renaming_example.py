@@ -3,42 +3,44 @@
 from irtui.dialects.llvm import LLVM
 from irtui.diff import diff_snapshots, renames
 from irtui.diff.align import align
+from irtui.diff.lines import HOLE
 from irtui.model import Snapshot
 
 BEFORE = """\
-define i32 @f(i32 %x) {
+define void @f(i32 %x, i32 %y) {
   %1 = add i32 %x, 0
-  %2 = mul i32 %x, 3
-  %3 = sub i32 %2, %1
-  ret i32 %3
+  %2 = mul i32 %x, %x
+  %3 = mul i32 %x, %y
+  call void @g(i32 %2, i32 %2)
 }
 """
 AFTER = """\
-define i32 @f(i32 %x) {
-  %1 = mul i32 %x, 3
-  %2 = sub i32 %1, %x
-  ret i32 %2
+define void @f(i32 %x, i32 %y) {
+  %1 = mul i32 %x, %x
+  %2 = mul i32 %x, %y
+  call void @g(i32 %2, i32 %2)
 }
 """
 
 
-def diff(**options):
-    return diff_snapshots(Snapshot("llvm", BEFORE), Snapshot("llvm", AFTER), **options)
-
-
-def test_the_masks_align_and_their_names_vote():
+def test_the_votes_mislead_and_following_computations_corrects_them():
     old, new = (renames.Body(text.splitlines(), LLVM.names) for text in (BEFORE, AFTER))
+    assert old.masks[2] == old.masks[3] == "  _ = mul i32 _, _".replace("_", HOLE)
     match = align(old.masks, new.masks)
     assert match.left == [0, 2, 3, 4, 5]
     assert renames._count_votes(old, new, match) == {
-        ("%x", "%x"): 2,
-        ("%2", "%1"): 2,
-        ("%3", "%2"): 2,
-        ("%1", "%x"): 1,
+        ("%x", "%x"): 4,
+        ("%y", "%y"): 2,
+        ("%2", "%1"): 1,
+        ("%3", "%2"): 1,
+        ("%2", "%2"): 2,
     }
-    assert renames.find_renames(old, new).renames == {"%x": "%x", "%2": "%1", "%3": "%2"}
+    assert renames._elect(renames._candidates(old, new, match, lines_stayed=False)) == {"%2": "%2"}
+    assert renames.find_renames(old, new).renames == {"%2": "%1", "%3": "%2"}
 
 
-def test_only_the_deletion_and_the_replaced_operand_show():
-    assert (diff().removed(), diff().added()) == ([1, 3], [2])
-    assert diff(raw=True).counts == (3, 4, 0)
+def test_the_diff_shows_the_deletion_and_the_call_whose_text_is_the_same():
+    before, after = Snapshot("llvm", BEFORE), Snapshot("llvm", AFTER)
+    diff, raw = diff_snapshots(before, after), diff_snapshots(before, after, raw=True)
+    assert (diff.removed(), diff.added()) == ([1, 4], [3])
+    assert (raw.removed(), raw.added()) == ([1, 2, 3], [1, 2])
