@@ -439,6 +439,17 @@ def test_a_tpu_dump_with_a_build_number_several_endings_and_config_files(tmp_pat
     assert sink.warnings == []
 
 
+@pytest.mark.xfail(strict=True, reason="the earlier of the two files is taken for the last")
+def test_a_tpu_dump_ends_with_the_module_after_buffer_assignment(tmp_path):
+    others = {
+        "before_optimizations.txt": hlo("a", "b"),
+        "after_optimizations_before_buffer_assignment.txt": hlo("a"),
+        "after_optimizations.txt": hlo("a", "copy"),
+    }
+    sink = read_files(tmp_path, xla_files("module_0051.m.cl_123456789", [], others))
+    assert sink.runs[-1].after.text == hlo("a", "copy")
+
+
 def test_a_tpus_low_level_dump_with_reports_and_binary_files(tmp_path):
     def region(*ops):
         return "$region0: #{k}\n" + indented(ops)
