@@ -1,10 +1,10 @@
-"""What irtui needs to know about an IR. A dialect is data: patterns, not code paths.
+r"""What irtui needs to know about an IR. A dialect is data: patterns, not code paths.
 
 The engine calls `split` and `findall` on these patterns, which go by the position of a group and
 not by its name. So a field below that speaks of "the group" needs exactly one capturing group, and
 any other parentheses must be `(?:...)`. The names that the dialects give them are for the reader.
 
-In a verbose pattern, `[ ]` is a space and `\\#` is a `#`. The forms `++` and `*+` never give back
+In a verbose pattern, `[ ]` is a space and `\#` is a `#`. The forms `++` and `*+` never give back
 what they have matched, which keeps a search linear.
 """
 
@@ -88,7 +88,10 @@ class Dialect:
         return self.elide(text) if self.elide else text
 
     def without_metadata(self, line: str) -> str:
-        return self.metadata.sub(_keep_string, line) if self.metadata else line
+        if self.metadata is None:
+            return line
+        # This is `sub` with the group, but runs no Python code for each match.
+        return "".join(filter(None, self.metadata.split(line)))
 
     def is_metadata(self, line: str) -> bool:
         return bool(self.metadata_line and self.metadata_line.match(f"\n{line}\n"))
@@ -101,7 +104,3 @@ class Dialect:
     def op_of(self, line: str) -> str | None:
         found = self.op.match(line) if self.op else None
         return found[1] if found else None
-
-
-def _keep_string(found: re.Match[str]) -> str:
-    return found[1] or ""

@@ -49,14 +49,16 @@ def _measure(old: Document, new: Document, metadata: bool) -> tuple[Counts, Edit
 
 def _starts_of_runs(change: Change) -> list[tuple[int, int]]:
     """A run is lines of the after that come one for one from the before. See `Edits.anchors`."""
-    left, right, alignment = change
+    alignment = change.alignment
+    left, right = list(change.left), list(change.right)  # a list is quicker to index than a range
     kept: Iterable[tuple[int, int]] = zip(*alignment.match, strict=True)
     if alignment.moves:
         kept = sorted([*kept, *alignment.moves], key=itemgetter(1))
     starts = []
     shift = None
     for i, j in kept:
-        if left[i] - right[j] != shift:
-            shift = left[i] - right[j]
-            starts.append((right[j], left[i]))
+        before, after = left[i], right[j]
+        if before - after != shift:
+            shift = before - after
+            starts.append((after, before))
     return starts
