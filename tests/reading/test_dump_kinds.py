@@ -439,7 +439,6 @@ def test_a_tpu_dump_with_a_build_number_several_endings_and_config_files(tmp_pat
     assert sink.warnings == []
 
 
-@pytest.mark.xfail(strict=True, reason="the earlier of the two files is taken for the last")
 def test_a_tpu_dump_ends_with_the_module_after_buffer_assignment(tmp_path):
     others = {
         "before_optimizations.txt": hlo("a", "b"),

@@ -17,8 +17,9 @@ from irtui.reading.timeline import Timeline
 _MODULE = re.compile(r"(?P<module>module_\d+)\.")
 # The two ends of the pipeline: module_0001.jit_f.before_optimizations.txt, and
 # module_0001.jit_f.sm_9.0_gpu_after_optimizations.txt. Users add suffixes such as _mnist.
+# Those such as _before_buffer_assignment are other stages, which a TPU dumps.
 _FIRST = re.compile(r"before_optimizations(?=\.txt|_)")
-_LAST = re.compile(r"(?:[\w.]*[cgt]pu_)?after_optimizations(?=\.txt|_(?!after_))")
+_LAST = re.compile(r"(?:[\w.]*[cgt]pu_)?after_optimizations(?=\.txt|_(?!after_|before_))")
 _HEADER = re.compile(r"HloModule (?P<name>[^\s,]+)")
 # A file that is not cut off ends with the brace that closes a computation.
 _WHOLE = re.compile(r"\n\}.*\s*\Z")
