@@ -1,10 +1,12 @@
 """The user's terminal: no text from a capture may act on it, and it may vanish at any moment."""
 
+import io
 import os
 import re
 import signal
 import sys
 from contextlib import suppress
+from typing import Any
 
 from irtui.encoding import encode
 
@@ -28,6 +30,19 @@ def write_to_stderr(text: str) -> None:
     # Not through `sys.stderr`, which would keep the text, and fail on it again at exit.
     with suppress(OSError):
         os.write(2, encode(text))
+
+
+def forgiving_stderr() -> io.TextIOWrapper:
+    """stderr as a stream that drops what it is given, once the terminal has gone."""
+    file = io.BufferedWriter(_ForgivingFile(2, "w", closefd=False))
+    return io.TextIOWrapper(file, sys.stderr.encoding, sys.stderr.errors)
+
+
+class _ForgivingFile(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
 
 
 def unwind_on_signals() -> None:

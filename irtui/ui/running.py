@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from irtui.errors import IrtuiError
 from irtui.store import Capture
-from irtui.terminal import ENDING_SIGNALS
+from irtui.terminal import ENDING_SIGNALS, forgiving_stderr
 from irtui.ui.app import Viewer
 
 
@@ -15,6 +15,8 @@ def view(
     capture: Capture, start_at: int | None = None, headings: tuple[str, str] | None = None
 ) -> None:
     sys.setswitchinterval(0.001)  # so that a diff in the background yields quickly to a key
+    # Textual draws to this from a thread. If a write failed there, the viewer could never exit.
+    sys.__stderr__ = forgiving_stderr()  # type: ignore[misc]
     viewer = Viewer(capture, start_at, headings)
     received: list[int] = []
 

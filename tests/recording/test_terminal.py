@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.recording.bystander import LLVMLITE, TVM
-from tests.support import COMMAND, DATA, SMALL_LL, Recording, run, tool, wait_until
+from tests.support import COMMAND, DATA, SMALL_LL, Recording, tool, wait_until
 from tests.terminal import Terminal
 
 IRTUI = shlex.join(COMMAND)
@@ -86,19 +86,25 @@ def test_a_double_ctrl_c_kills_a_script_that_goes_on(irtui):
     )
 
 
+def words_of(process):
+    try:
+        return process.cmdline()
+    except psutil.NoSuchProcess:
+        return []
+
+
 def test_ctrl_c_on_a_command_that_hangs_opens_on_its_pass(irtui):
-    # The pass waits for ever to open a pipe that nothing writes to.
-    run("mkfifo", irtui.folder / "never")
+    # The pass waits for ever to read a new terminal, which nothing writes to.
     command = [
         tool("opt-22"),
         "-passes=function(sroa),sample-profile",
-        "-sample-profile-file=never",
+        "-sample-profile-file=/dev/ptmx",
         SMALL_LL,
     ]
     with Terminal(*COMMAND, "--", *command, "-o", "out.bc", cwd=irtui.folder) as terminal:
         terminal.wait_for("passes recorded")
         family = psutil.Process(terminal.process.pid).children
-        wait_until(lambda: any("-print-changed" in p.cmdline() for p in family(recursive=True)))
+        wait_until(lambda: any("-print-changed" in words_of(p) for p in family(recursive=True)))
         with pytest.raises(psutil.TimeoutExpired):
             psutil.Process(terminal.process.pid).wait(2)
         terminal.type("\x03")

@@ -26,7 +26,8 @@ def remember(executable: Any, compile_plainly: Callable[[], Any]) -> None:
         _dumped[id(executable)] = _Dumped(executable, compile_plainly)
         if type(executable) not in _wrapped:
             _wrapped.add(type(executable))
-            wrap(type(executable.client), "serialize_executable", _through_client, always=True)
+            if hasattr(executable, "client"):  # not so if compiled for a device that is absent
+                wrap(type(executable.client), "serialize_executable", _through_client, always=True)
             if hasattr(executable, "serialize"):
                 wrap(type(executable), "serialize", _directly, always=True)
 
