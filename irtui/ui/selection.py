@@ -61,6 +61,7 @@ class Selection:
             self._header.show(BarLine(), BarLine())
             self._diff.show_message(_NO_ROW)
         elif subject != self._subject:
+            self._plan_cursor(subject)
             self._subject = subject
             self._summarising.cancel()
             self._loading.start(partial(load, self._capture, subject), self._show_loaded)
@@ -75,11 +76,11 @@ class Selection:
 
     def toggle_raw(self) -> None:
         self._raw = not self._raw
-        self._reload_in_place()
+        self.follow_list()
 
     def toggle_metadata(self) -> None:
         self._metadata = not self._metadata
-        self._reload_in_place()
+        self.follow_list()
 
     def toggle_stay(self) -> None:
         self._passes.toggle_stay(self._diff.function)
@@ -108,10 +109,14 @@ class Selection:
             first = mark
         return Subject(last, None if first is last else first, self._raw, self._metadata)
 
-    def _reload_in_place(self) -> None:
-        if position := self._diff.position:
+    def _plan_cursor(self, subject: Subject) -> None:
+        """The cursor keeps its line when the same rows are shown in another way, or are revised."""
+        if self._subject is None:  # a jump has made its own plan
+            return
+        if subject.row_ids != self._subject.row_ids:
+            self._place_cursor = None
+        elif position := self._diff.position:
             self._place_cursor = partial(self._diff.go_to_line, position, self._diff.rows_above)
-        self.follow_list()
 
     def _show_without_diff(self, message: str) -> None:
         if self._subject:

@@ -22,6 +22,10 @@ class Subject:
     raw: bool = False
     metadata: bool = False
 
+    @property
+    def row_ids(self) -> list[int]:
+        return [self.first.id, self.row.id] if self.first else [self.row.id]
+
 
 @dataclass
 class Loaded:

@@ -112,7 +112,9 @@ def build_tree(rows: Sequence[Row], choice: Choice) -> list[Node]:
         return [Node(row.id, row.unit, row=row) for row in passes]
 
     # From all the rows, since a filter may leave out a pipeline's own row and keep its contents.
-    short_names = {row.name: row.short_name for row in rows if row.kind is not Kind.STEP}
+    short_names = {
+        row.name: row.short_name for row in rows if row.spans and row.kind is not Kind.STEP
+    }
     roots: list[Node] = []
     nodes: dict[Unit, Node] = {}
     for unit in unit_order(by_unit):

@@ -337,6 +337,19 @@ async def test_a_revision_that_adds_no_row_shows(tmp_path):
             await user.wait_for("1.50 s")
 
 
+async def test_the_cursor_keeps_its_line_when_its_row_gains_a_time(tmp_path):
+    same = "".join(f"{number}\n" for number in range(20))
+    with Growing(tmp_path) as growing:
+        growing.commit(*chain("text", f"a\n{same}a\n", ("one", f"b\n{same}b\n")))
+        async with viewing(growing.path) as user:
+            assert "hunk 2/2" in await user.press("n")
+            growing.writer.set_seconds({2: 1.5})
+            growing.commit()
+            await user.wait_for("1.50 s")
+            await user.settle()
+            assert "hunk 2/2" in user.screen
+
+
 async def test_rows_that_were_taken_back_are_reported_and_never_shown_with_other_text(tmp_path):
     with Growing(tmp_path) as growing:
         start = growing.writer.checkpoint()
