@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import irtui
@@ -16,6 +16,7 @@ from irtui.ui.tree import Choice, Sort
 from tests.ui.growing import Growing
 
 TEXT = Snapshot("text", "a\n")
+CHANGED, UNCHANGED = {"status": Status.CHANGED}, {"status": Status.UNCHANGED}
 CHOICES = [
     Choice(),
     Choice(internal=True),
@@ -92,6 +93,12 @@ def count_no_ops(capture, choice):
 
 
 @given(REFRESHES)
+@example(  # a no-op that becomes listed must go before a row that already is
+    [
+        ([[("append", "own", UNCHANGED), ("append", "own", CHANGED)]], [], False),
+        ([[("revise", 0, CHANGED)]], [], False),
+    ]
+)
 def test_any_appends_revisions_and_commits_list_as_a_fresh_read_does(refreshes):
     for choice in CHOICES:
         with recording() as (recorder, capture), patch.object(row_cache, "BLOCK_SIZE", 4):
@@ -120,7 +127,6 @@ def refresh_while_recording(source, choice, recorder, commits, is_dropped):
 
 
 def test_a_refresh_fetches_only_new_and_revised_rows(monkeypatch):
-    changed, unchanged = {"status": Status.CHANGED}, {"status": Status.UNCHANGED}
     with recording() as (recorder, capture):
         source, read_rows, fetched = RowSource(capture), capture._rows, []
 
@@ -136,10 +142,10 @@ def test_a_refresh_fetches_only_new_and_revised_rows(monkeypatch):
             return fetched
 
         monkeypatch.setattr(capture, "_rows", counting)
-        many = [("append", "own", changed), ("append", "own", unchanged)] * 3000
+        many = [("append", "own", CHANGED), ("append", "own", UNCHANGED)] * 3000
         assert fetched_after(*many) == list(range(1, 6000, 2))
         assert fetched_after() == []
-        assert fetched_after(("append", "own", unchanged), ("append", "own", changed)) == [6002]
-        assert fetched_after(("revise", 0, unchanged), ("revise", 1, changed)) == [1, 2]
-        assert fetched_after(("time", 5500, 1.0), ("append", "own", changed)) == [5501, 6003]
+        assert fetched_after(("append", "own", UNCHANGED), ("append", "own", CHANGED)) == [6002]
+        assert fetched_after(("revise", 0, UNCHANGED), ("revise", 1, CHANGED)) == [1, 2]
+        assert fetched_after(("time", 5500, 1.0), ("append", "own", CHANGED)) == [5501, 6003]
         assert fetched_after() == []
