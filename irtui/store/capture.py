@@ -165,8 +165,11 @@ class Capture:
         if snapshot_id is None:
             return None
         with self._reading():
-            [(ir,)] = self._query("SELECT ir FROM snapshots WHERE id = ?", snapshot_id)
-            data = self._decompress(snapshot_id)
+            try:
+                [(ir,)] = self._query("SELECT ir FROM snapshots WHERE id = ?", snapshot_id)
+                data = self._decompress(snapshot_id)
+            finally:
+                self._check_edition()
             if len(data) > MOST_LINES and data.count(b"\n") > MOST_LINES:
                 raise ValueError(TOO_LARGE)
             return Snapshot(str(ir), decode(data))
@@ -249,13 +252,17 @@ class Capture:
             )
             return int(first or 0), int(last or 0)
 
+    def _check_edition(self) -> None:
+        """Ids are used again once a writer has taken its rows back, so check after each read."""
+        if self._fact("edition") != self._edition:
+            raise IrtuiError(f"{self.name} was recorded again while it was open. Open it again.")
+
     def _catch_up(self) -> None:
         """Load what was added to the small tables since the last call.
 
         A writer may commit between two queries, so a table is read before those that it points to.
         """
-        if self._fact("edition") != self._edition:
-            raise IrtuiError(f"{self.name} was recorded again while it was open. Open it again.")
+        self._check_edition()
         units = self._query("SELECT * FROM units WHERE id > ?", len(self._units))
         for key, compiler, version, command, folder, pid in self._new_texts(
             "invocations", self._invocations, "compiler", "version", "command", "folder", "pid"

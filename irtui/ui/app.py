@@ -19,7 +19,6 @@ from irtui.ui.blaming import Blaming
 from irtui.ui.chrome import footer_line, help_lines, information_lines
 from irtui.ui.diff_header import Headings
 from irtui.ui.diff_view import DiffView
-from irtui.ui.driver import Driver
 from irtui.ui.jumps import Jumps
 from irtui.ui.keys import BY_NAME, KEYS, Key
 from irtui.ui.lister import Lister
@@ -49,7 +48,7 @@ class Viewer(App[None]):
     def __init__(
         self, capture: Capture, start_at: int | None = None, headings: tuple[str, str] | None = None
     ) -> None:
-        super().__init__(driver_class=Driver)
+        super().__init__()
         self._capture = capture
         self._title_bar, self._header, self._footer = Bar(), Bar(), Bar()
         self._status = status = StatusLine()

@@ -96,7 +96,7 @@ def test_only_the_source_lines_that_the_ir_names_are_kept(irtui):
         text for _, _, text in recording.capture.source_lines()
     ]
     assert b"hunter2" not in recording.path.read_bytes()
-    assert not any("probes" in recording.text(row.after) for row in recording.rows[:3])
+    assert not any("/prob" in recording.text(row.after) for row in recording.rows[:3])
 
 
 def test_a_script_may_overwrite_xla_flags_or_dump_for_itself(irtui):

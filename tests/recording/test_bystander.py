@@ -240,11 +240,12 @@ def test_a_script_that_uses_llvm(tmp_path, name):
 def test_an_exception_from_the_scripts_own_handler_is_not_taken_for_a_fault(irtui):
     code = """
 import signal, traceback
+in_probe = lambda path: "/probe/" in path or "/probing/" in path
 raised = caught = 0
 def time_is_up(_, frame):
     global raised
     stack = traceback.extract_stack(frame)
-    if "probes" in stack[-1].filename and not any(entry.name == "__del__" for entry in stack):
+    if in_probe(stack[-1].filename) and not any(entry.name == "__del__" for entry in stack):
         raised += 1
         signal.setitimer(signal.ITIMER_REAL, 0)
         raise TimeoutError

@@ -16,7 +16,9 @@ from textual.command import CommandList
 from textual.keys import _character_to_key
 
 import irtui
+from irtui.errors import IrtuiError
 from irtui.model import Invocation, Kind, Names, Run, Snapshot, Status, Unit
+from irtui.opening import open_capture
 from irtui.store.writer import Verdict
 from irtui.ui import subject
 from irtui.ui.app import Viewer
@@ -348,6 +350,18 @@ async def test_the_cursor_keeps_its_line_when_its_row_gains_a_time(tmp_path):
             await user.wait_for("1.50 s")
             await user.settle()
             assert "hunk 2/2" in user.screen
+
+
+def test_the_text_of_a_row_that_was_taken_back_is_refused(tmp_path):
+    with Growing(tmp_path) as growing:
+        start = growing.writer.checkpoint()
+        growing.commit(*chain("text", "a\n", ("one", "b\n")))
+        with open_capture(growing.path, "growing") as capture:
+            row = capture.row(2)
+            growing.writer.restore(start)
+            growing.commit(*chain("text", "x\n", ("p", "other\n")))
+            with pytest.raises(IrtuiError, match="was recorded again"):
+                capture.snapshot(row.after)
 
 
 async def test_rows_that_were_taken_back_are_reported_and_never_shown_with_other_text(tmp_path):
