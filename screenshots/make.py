@@ -7,8 +7,10 @@ import asyncio
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,6 +39,12 @@ def record(script: str, output: Path) -> Path:
     return output
 
 
+def forget_machine(path: Path) -> None:
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute("UPDATE invocations SET command = ?, folder = NULL, pid = NULL", ['["python"]'])
+        db.execute("VACUUM")
+
+
 async def photograph(path: Path, name: str, keys: list[str]) -> str:
     with irtui.open(path) as capture:
         rows = (row for row in capture.rows() if row.name == name and row.status == "changed")
@@ -60,6 +68,7 @@ def main() -> None:
             path = record(script, Path(folder, "shot.irtui"))
             (HERE / f"{name}.svg").write_text(asyncio.run(photograph(path, opens_on, keys)))
         demo = record("three_compilers.py", Path(folder, "demo.irtui"))
+        forget_machine(demo)
         shutil.copyfile(demo, HERE.parent / "irtui" / "demo.irtui")
 
 
