@@ -1,5 +1,7 @@
 """Where bytes become text, and back. Bytes that are not UTF-8 survive the round trip."""
 
+from __future__ import annotations
+
 import codecs
 
 _KEEP_BYTES = "surrogateescape"

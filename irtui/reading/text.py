@@ -50,6 +50,7 @@ class _Style:
     def __init__(self, chunk: str, position: int, banners: Banners) -> None:
         start = chunk.rfind("\n", 0, position) + 1
         line = chunk[start:].partition("\n")[0]
+        self._marker = banners.marker
         self._is_from_web = _NO_BREAK_SPACE in line
         line = line.replace(_NO_BREAK_SPACE, " ")
         self._is_padded = line.endswith(" ")  # a copy from a terminal fills each line with spaces
@@ -58,9 +59,8 @@ class _Style:
         self._prefix = _pattern_of(line[: banner.start()]) if banner and has_prefix else None
 
     def undo(self, chunk: str) -> str:
-        # A web page keeps indentation as no-break spaces. In IR, they stand only in strings.
         if _NO_BREAK_SPACE in chunk:
-            self._is_from_web |= re.search(f"^ ?{_NO_BREAK_SPACE}", chunk, re.M) is not None
+            self._is_from_web |= self._looks_copied_from_web(chunk)
             if self._is_from_web or self._prefix:
                 chunk = chunk.replace(_NO_BREAK_SPACE, " ")
         if self._prefix:
@@ -68,6 +68,13 @@ class _Style:
         if self._is_padded:
             chunk = "\n".join(line.rstrip(" ") for line in chunk.split("\n"))
         return chunk
+
+    def _looks_copied_from_web(self, chunk: str) -> bool:
+        """In IR, no-break spaces stand only in strings: never in indentation, or in a banner."""
+        if re.search(f"^ ?{_NO_BREAK_SPACE}", chunk, re.M):
+            return True
+        with_spaces = chunk.replace(_NO_BREAK_SPACE, " ")
+        return len(self._marker.findall(with_spaces)) > len(self._marker.findall(chunk))
 
 
 def _chunks(stream: io.BufferedIOBase, name: str) -> Iterator[str]:

@@ -147,3 +147,8 @@ def test_a_numba_that_uses_the_legacy_pass_manager(irtui):
     changed = {row.name for row in recording.find(status="changed") if not row.unit.internal}
     assert {"SROA (sroa)", "Loop Vectorization (loop-vectorize)", "to assembly"} <= changed
     assert (recording.done.stdout, recording.done.stderr.count("\n")) == ("13.0\n", 1)
+
+
+def test_the_oldest_python_can_be_recorded(irtui):
+    recording = irtui.record("--python", other_python("python-3.9"), LLVM / "numba_norm.py")
+    assert recording.find(ir="llvm", status="changed") and recording.find(ir="numba")

@@ -46,6 +46,7 @@ SAVED = {
     "colour": each_line("\x1b[1;31m{line}\x1b[0m"),
     "padded": each_line("{line:200} "),
     "web page": lambda log: log.replace(" ", "\xa0"),
+    "one banner from a web page": lambda log: "IR\xa0Dump".join(log.rsplit("IR Dump", 1)),
     "github": each_line("2027-01-02T10:00:{n:02}.1234567Z {line}"),
     "glog": each_line("I0102 10:00:00.{n:06} {n:>5} dump.cc:42] {line}"),
     "ray": each_line("\x1b[36m(worker pid=4242)\x1b[0m {line}"),
