@@ -33,11 +33,13 @@ def main(path: str, name: str, level: int | None, disable: list[str], only: list
     options = xla_client.CompileOptions()
     overrides: dict[str, Any] = {} if level is None else {"xla_backend_optimization_level": level}
     run = partial(compile_program, client, program)
+    if disable or only:
+        try:
+            runs = _list_passes(run, options)
+        except RuntimeError as error:  # every pass was on, so the input is at fault
+            raise _cannot_compile(name, error) from None
+        overrides["xla_disable_hlo_passes"] = _to_disable(runs, disable, only)
     try:
-        if disable or only:
-            overrides["xla_disable_hlo_passes"] = _to_disable(
-                _list_passes(run, options), disable, only
-            )
         options.env_option_overrides = list(overrides.items())
         stages = [Ir("hlo" if is_hlo else "mlir", source)] if isinstance(source, str) else []
         as_bytes = program.encode() if isinstance(program, str) else program
@@ -46,7 +48,7 @@ def main(path: str, name: str, level: int | None, disable: list[str], only: list
             compile_with_dumps(partial(run, options), options, described)
     except RuntimeError as error:
         if not (disable or only):
-            raise Refusal(f"XLA cannot compile {name}: {_first_lines(error)}") from None
+            raise _cannot_compile(name, error) from None
         spool.emit(Alert(f"Without the other passes, XLA could not finish: {_first_lines(error)}"))
         raise SystemExit(0 if only else 1) from None
 
@@ -106,6 +108,10 @@ def _to_disable(runs: list[tuple[str, str]], disable: list[str], only: list[str]
 
 def _as_in_file_names(words: list[str]) -> list[str]:
     return [name.replace(" ", "_") for word in words for name in word.split(",")]
+
+
+def _cannot_compile(name: str, error: Exception) -> Refusal:
+    return Refusal(f"XLA cannot compile {name}: {_first_lines(error)}")
 
 
 def _first_lines(error: Exception) -> str:
