@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from irtui.model import Unit
+from irtui.model import Invocation, Unit
 from tests.support import (
     EXAMPLES,
     MATMUL,
@@ -75,6 +75,81 @@ def test_an_mlir_pass_reruns_to_the_same_after(recorded, irtui):
     assert (folder / "rerun.mlir").read_text().strip() == recording.text(row.after).strip()
 
 
+def export_made_up(irtui, invocation, ir, text, *names):
+    """The script and the README for the first of the passes. The script is None if it has none."""
+    steps = [(name, f"{text}{name}\n") for name in names]
+    runs = chain(ir, text, *steps, unit=Unit("unit", invocation=invocation))
+    path = make_capture(irtui.folder / "a.irtui", runs)
+    assert irtui("export", path, 2, "-o", "out").returncode == 0
+    script = irtui.folder / "out" / "rerun.sh"
+    readme = (irtui.folder / "out" / "README.txt").read_text()
+    return script.read_text() if script.exists() else None, readme
+
+
+def test_an_mlir_pass_reruns_with_the_options_of_its_flag(irtui):
+    (irtui.folder / "a.mlir").write_text(
+        "func.func @f(%a: index) -> index {\n%b = index.add %a, %a\nreturn %b : index\n}\n"
+    )
+    flag = "--convert-index-to-llvm=index-bitwidth=32"
+    recording = irtui.record("--", tool("mlir-opt-22"), "a.mlir", flag)
+    [row] = recording.passes
+    folder, _, _ = export(irtui, recording, row)
+    assert "i32" in recording.text(row.after)
+    assert (folder / "rerun.mlir").read_text().strip() == recording.text(row.after).strip()
+
+
+@pytest.mark.parametrize(
+    ("words", "spelling"),
+    [
+        (["-cse=a=1 b=2"], "cse{a=1 b=2}"),
+        (["--cse=a=1", "--inline", "--cse=a=1"], "cse{a=1}"),
+        (["--pass-pipeline=any(inline,cse{a={1,2} b=3},sccp{c=4})"], "cse{a={1,2} b=3}"),
+        (["-p", "any(cse{a=1})"], "cse{a=1}"),
+        (["--cse-more=a=1", "--my-cse=a=2", "--cse", "cse.mlir"], "cse"),
+    ],
+)
+def test_the_options_of_an_mlir_pass_come_from_the_command(irtui, words, spelling):
+    invocation = Invocation("mlir", command=("mlir-opt", *words))
+    script, readme = export_made_up(irtui, invocation, "mlir", "module {\n}\n", "CSE (cse)")
+    assert f"'builtin.module({spelling})'" in script and "does not say which" not in readme
+
+
+def test_an_mlir_pass_with_several_sets_of_options_gets_none_and_says_so(irtui):
+    invocation = Invocation("mlir", command=("mlir-opt", "--cse=a=1", "--cse"))
+    script, readme = export_made_up(irtui, invocation, "mlir", "module {\n}\n", "CSE (cse)")
+    assert "'builtin.module(cse)'" in script and "as cse{a=1} and as cse," in readme
+
+
+def test_a_pass_that_the_inliner_ran_does_not_get_the_options_of_another_run(irtui):
+    flags = ["--inline", "--canonicalize=top-down=false"]
+    recording = irtui.record("--", tool("mlir-opt-22"), MATMUL, *flags)
+    folder, said, _ = export(irtui, recording, recording.passes[0])
+    assert "(canonicalize)" in (folder / "rerun.sh").read_text() and "does not say which" in said
+    folder, _, _ = export(irtui, recording, recording.passes[-1])
+    assert "canonicalize{top-down=false}" in (folder / "rerun.sh").read_text()
+
+
+@pytest.mark.parametrize(
+    ("other", "program"), [("Import (iree-import-public)", "iree-opt"), ("SCCP (sccp)", "mlir-opt")]
+)
+def test_the_other_passes_of_a_log_decide_the_tool(irtui, other, program):
+    names = "CSE (cse)", other
+    script, _ = export_made_up(irtui, Invocation("mlir"), "mlir", "module {\n}\n", *names)
+    assert f"MLIR_OPT:-{program}}}" in script
+
+
+def test_xlas_mlir_is_not_given_to_a_tool_that_cannot_read_it(irtui):
+    script, readme = export_made_up(irtui, Invocation("xla"), "mlir", "module {\n}\n", "CSE: cse")
+    assert script is None and "lacks XLA's dialects" in readme
+
+
+def test_a_script_that_calls_plain_opt_says_how_new_it_must_be(irtui):
+    invocation = Invocation("llvm", "rustc 1.95.0", ("rustc", "-O"))
+    script, readme = export_made_up(irtui, invocation, "llvm", "; ModuleID = 'm'\n", "GVNPass")
+    assert "${OPT:-opt}" in script
+    assert "$OPT" in readme and "at least as new as the one in rustc 1.95.0" in readme
+
+
 @pytest.mark.parametrize(
     ("script", "name"), [("tir_matmul.py", "tirx.VectorizeLoop"), ("relax_blocks.py", "FuseOps")]
 )
@@ -94,7 +169,16 @@ def test_an_hlo_pass_reruns_and_says_that_it_is_not_exact(recorded, irtui):
     again = Recording(folder / "rerun.irtui")
     [same] = again.find(kind="pass", status="changed")
     assert (same.name, same.added, same.removed) == (row.name, row.added, row.removed)
-    assert "Not exact" in said
+    assert "Not exact" in said and "likely to fail" not in said
+
+
+def test_late_hlo_warns_that_it_will_not_compile_and_fails_for_that_reason(recorded, irtui):
+    recording = recorded(EXAMPLES / "xla" / "scan.mlir")
+    [row] = recording.find(name="fusion", status="changed")
+    _, said, rerun = export(irtui, recording, row)
+    assert "likely to fail" in said
+    assert rerun.returncode == 2 and "XLA cannot compile before.hlo" in rerun.stderr
+    assert "no compiler was imported" not in rerun.stderr
 
 
 def test_a_pass_that_takes_arguments_has_no_command(recorded, irtui):

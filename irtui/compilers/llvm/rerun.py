@@ -80,7 +80,10 @@ def plan(capture: Capture, row: Row, before: Snapshot) -> Rerun:
     module, more = module_before(capture, row, before)
     if module is None:
         return Rerun(None, more)
-    command = f'"${{OPT:-{_opt_for(row)}}}" -S -passes={quote(pipeline)} input.ll -o rerun.ll'
+    opt = _opt_for(row)
+    if opt == "opt":
+        more.append(_which_opt(row))
+    command = f'"${{OPT:-{opt}}}" -S -passes={quote(pipeline)} input.ll -o rerun.ll'
     return Rerun(command, caveats + more, {"input.ll": module})
 
 
@@ -90,6 +93,14 @@ def _opt_for(row: Row) -> str:
     program = PurePath(recorded[0]).name if recorded else ""
     versioned = re.fullmatch(r"(?:opt|llc|clang(?:\+\+|-cl)?)-(?P<version>\d+)", program)
     return f"opt-{versioned['version']}" if versioned else "opt"
+
+
+def _which_opt(row: Row) -> str:
+    version = row.unit.invocation.version if row.unit.invocation else None
+    return (
+        "rerun.sh calls opt, or the tool that $OPT names. Its LLVM must be at least as new as "
+        f"the one in {version or 'the recorded compiler'}."
+    )
 
 
 def pipeline_for(row: Row) -> tuple[str, list[str]]:

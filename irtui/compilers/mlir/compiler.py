@@ -64,7 +64,7 @@ class Mlir(Compiler):
         return Piece(log, list(map(int, re.findall(r"\d+", counters[0]))))
 
     def rerun(self, capture: Capture, row: Row, before: Snapshot) -> Rerun:
-        return rerun.plan(row, before)
+        return rerun.plan(row, before, rerun.tool_for(capture, row))
 
 
 COMPILER = Mlir()
