@@ -7,8 +7,14 @@ from irtui.probing.elision import MOST_BYTES, MOST_ELEMENTS, elided
 # @table = internal constant [300 x i8] c"..."
 _LONG_GLOBAL = re.compile(rf"\n@[^\n]{{{MOST_BYTES},}}")
 _STRING = re.compile(r'(?<= c)"[^"]*"')
-# The initialiser of an array or a structure, which follows its type: [2 x i8] [i8 1, i8 2]
-_AGGREGATE = re.compile(r"(?<=[\]}>] )(?:\[|<?\{).*(?:\]|\}>?)(?=, [a-z!]|$)")
+# The value of an array or a structure stands between its type and any attributes:
+#   @pair = constant [2 x i8] [i8 1, i8 2], align 1
+#                             ^^^^^^^^^^^^
+_AFTER_TYPE = r"(?<=[\]}>] )"  # the type ends in a closing bracket
+_OPENING = r"(?:\[|<?\{)"  # [ for an array, { for a structure, <{ for a packed one
+_CLOSING = r"(?:\]|\}>?)"
+_BEFORE_ATTRIBUTES_OR_END = r"(?=, [a-z!]|$)"  # such as `, align 1` or `, !dbg !0`
+_AGGREGATE = re.compile(f"{_AFTER_TYPE}{_OPENING}.*{_CLOSING}{_BEFORE_ATTRIBUTES_OR_END}")
 # Lines that place data, such as `.ascii "..."` and `.quad 12`, but not an address.
 _DATA = re.compile(
     r"""(?: \n\t\. (?: asci[iz] \s+ ".*"
