@@ -18,6 +18,7 @@ from irtui.reading.timeline import Timeline
 # Units that a later pass may still take up.
 OPEN_UNITS = 8
 _NAMES_IN_TITLE = 3
+_MODULE_IRS = ("tvmscript", "relay")  # as opposed to generated code
 _SPLIT = "host/device split"
 SPLIT_EXPLANATION = (
     "The host/device split. TVM filters the same module twice, keeping first the host's functions "
@@ -71,6 +72,20 @@ class _Build:
         older = [branch for branch in self.branches if branch not in modules]
         self.branches = [*older, *modules][-OPEN_UNITS:]
 
+    def catch_up(self, module: Module) -> None:
+        """Make `module` the latest. A step shows whatever was done to it outside any pass."""
+        timeline = self.timeline
+        if timeline.current and timeline.current.ir not in _MODULE_IRS:
+            # The last row shows code that was generated for one half of the host/device split.
+            timeline.resume(self.latest.snapshot)
+        if module in self.branches and not timeline.depth:
+            timeline.reach(module.snapshot, _SPLIT, SPLIT_EXPLANATION)
+            self.set_aside(self.latest)
+        elif module.is_part_of(self.latest) and len(module.names) < len(self.latest.names):
+            timeline.reach(module.snapshot, "select functions", _DROPPED)
+        timeline.reach(module.snapshot)  # any change that neither case above explains
+        self.latest = module
+
     def offers(self, module: Module) -> bool:
         """Whether a pass on `module` would carry this build on."""
         known = (self.latest, *self.branches)
@@ -85,7 +100,7 @@ class _Running(NamedTuple):
 class TvmBuilds:
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
-        self._recent: deque[_Build] = deque(maxlen=OPEN_UNITS)
+        self._recent: deque[_Build] = deque(maxlen=OPEN_UNITS)  # the last one taken up is last
         self._running: list[_Running] = []  # outermost first
 
     @property
@@ -106,13 +121,13 @@ class TvmBuilds:
         build.latest = after or build.latest
 
     def fail(self, message: str, depth: int = 0, is_culprit: bool = True) -> None:
-        """As `Timeline.fail`, for running passes that may belong to several builds."""
+        """End all running passes but the outermost `depth`. They may belong to several builds.
+
+        The innermost is marked as failed, unless it is not the culprit but only ran the culprit.
+        """
         while len(self._running) > depth:
-            build = self._running[-1].build
-            while len(self._running) > depth and self._running[-1].build is build:
-                self._running.pop()
-            remaining = sum(other is build for other, _ in self._running)
-            build.timeline.fail(message, remaining, is_culprit)
+            timeline = self._running.pop().build.timeline
+            timeline.fail(message, timeline.depth - 1, is_culprit)  # ends just this pass
             is_culprit = False
 
     def step(self, name: str, after: Module) -> None:
@@ -134,40 +149,42 @@ class TvmBuilds:
             timeline.step(name, code, DEEP_HINT if code.ir == "llvm" else None)
 
     def take_up(self, module: Module) -> _Build:
-        """Something is about to work on a module. Find its unit, and bring that up to date."""
-        parent = self._running[-1].build.timeline.unit if self._running else None
-        build = self._find(module, parent)
-        if build is None:
-            unit = Unit(module.title, parent, internal=parent is not None)
-            build = _Build(Timeline(self._sink, unit, module.ir), module)
-        elif build in self._recent:
-            self._recent.remove(build)
-        self._recent.append(build)
-
-        timeline = build.timeline
-        if timeline.current and timeline.current.ir not in ("tvmscript", "relay"):
-            timeline.resume(build.latest.snapshot)  # code was generated for the other half
-        if module in build.branches and not timeline.depth:
-            timeline.reach(module.snapshot, _SPLIT, SPLIT_EXPLANATION)
-            build.set_aside(build.latest)
-        elif module.is_part_of(build.latest) and len(module.names) < len(build.latest.names):
-            timeline.reach(module.snapshot, "select functions", _DROPPED)
-        timeline.reach(module.snapshot)
-        build.latest = module
+        """Something is about to work on a module. Find its build, and bring that up to date."""
+        build = self._running_build_of(module) or self._idle_build_of(module) or self._begin(module)
+        self._make_most_recent(build)
+        build.catch_up(module)
         return build
 
-    def _find(self, module: Module, parent: Unit | None) -> _Build | None:
-        if self._running:
-            # Inside a pass, its module may be half rewritten, or be another one altogether.
-            build = self._running[-1].build
-            shared = (module.functions.keys() - {""}) & build.latest.functions.keys()
-            if shared or module == build.latest:
-                return build
+    @property
+    def _running_unit(self) -> Unit | None:
+        """The unit of the innermost running pass. It is the parent of any build that pass makes."""
+        return self._running[-1].build.timeline.unit if self._running else None
+
+    def _running_build_of(self, module: Module) -> _Build | None:
+        """Inside a pass, its module may be half rewritten, so one shared function name will do."""
+        if not self._running:
+            return None
+        build = self._running[-1].build
+        shared_names = (module.functions.keys() - {""}) & build.latest.functions.keys()
+        return build if shared_names or module == build.latest else None
+
+    def _idle_build_of(self, module: Module) -> _Build | None:
+        parent = self._running_unit
         for build in reversed(self._recent):
-            is_idle = build.timeline.unit.parent is parent and not build.timeline.depth
-            if is_idle and build.offers(module):
+            is_idle = not build.timeline.depth
+            if is_idle and build.timeline.unit.parent is parent and build.offers(module):
                 return build
         return None
+
+    def _begin(self, module: Module) -> _Build:
+        parent = self._running_unit
+        unit = Unit(module.title, parent, internal=parent is not None)
+        return _Build(Timeline(self._sink, unit, module.ir), module)
+
+    def _make_most_recent(self, build: _Build) -> None:
+        if build in self._recent:
+            self._recent.remove(build)
+        self._recent.append(build)
 
 
 def splits(name: str) -> bool:

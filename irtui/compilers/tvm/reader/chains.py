@@ -17,8 +17,6 @@ from irtui.reading.one_sided import Neighbour, OneSided
 from irtui.reading.restarts import is_new_input
 from irtui.reading.timeline import input_step
 
-# Passes that others run on their half-finished work, and how the name of that other ends.
-_RUN_INSIDE = {"ConvertSSA": "SplitHostDevice", "NormalizeGlobalVar": ""}
 _MAY_BE_PARENTS = "Another pass ran this one inside itself, so the change may be that pass's."
 _INCLUDES_SELECTION = "The build also dropped some functions at this point, outside any pass."
 
@@ -72,7 +70,7 @@ class Chains:
 
     def add_alone(self, name: str, module: Module, is_after: bool) -> None:
         """A dump with passes left out on either side of it."""
-        chain = self._find(name, module) or self._begin(module)
+        chain = self._take_up(name, module) or self._begin(module)
         run = chain.new_run(name, module, is_after)
         if is_after:
             self._one_sided.infer_before(run, None)
@@ -85,7 +83,7 @@ class Chains:
         if module is None:
             self._break_off(name)
             return
-        known = self._find(name, module)
+        known = self._take_up(name, module)
         chain = known or self._begin(module)
         before = known.module if known else None
         is_second_half = splits(name) and chain.run is not None and splits(chain.run.name)
@@ -107,7 +105,7 @@ class Chains:
 
     def add_before(self, name: str, module: Module) -> None:
         self._sink.note(BEFORE_ONLY)
-        chain = self._find(name, module)
+        chain = self._take_up(name, module)
         if chain is None:
             chain = self._begin(module)
             self._sink.add(input_step(chain.unit, module.snapshot))
@@ -125,8 +123,7 @@ class Chains:
             self._sink.add(Run(chain.unit, name, chain.module.ir, None, None, explanation=NO_AFTER))
 
     def _doubt_if_nested(self, run: Run, next_name: str) -> None:
-        parent = _RUN_INSIDE.get(run.name.rpartition(".")[2])
-        if parent is not None and next_name.endswith(parent) and run.before != run.after:
+        if _may_have_run_inside(run.name, next_name) and run.before != run.after:
             run.status, run.explanation = Status.UNKNOWN, _MAY_BE_PARENTS
             self._sink.add(run)
 
@@ -134,14 +131,31 @@ class Chains:
         self._chains.append(_Chain(Unit(module.title), module))
         return self._chains[-1]
 
+    def _take_up(self, name: str, module: Module) -> _Chain | None:
+        """Find the chain that a dump continues, and make it the most recently dumped."""
+        chain = self._find(name, module)
+        if chain:
+            self._chains.remove(chain)
+            self._chains.append(chain)
+        return chain
+
     def _find(self, name: str, module: Module) -> _Chain | None:
         for chain in reversed(self._chains):
             # A half of the split may have no functions to be known by.
             if splits(name) or chain.is_continued_by(name, module):
-                self._chains.remove(chain)
-                self._chains.append(chain)
                 return chain
         return None
+
+
+def _may_have_run_inside(name: str, next_name: str) -> bool:
+    """Whether the next pass in the log may have run this one on its own half-finished work.
+
+    The inner pass ends first, so its dump comes first and includes that work.
+    """
+    short_name = name.rpartition(".")[2]
+    if short_name == "ConvertSSA":
+        return next_name.endswith("SplitHostDevice")
+    return short_name == "NormalizeGlobalVar"  # any pass may run this one
 
 
 def _doubt(name: str, earlier: Module, later: Module) -> str | None:
