@@ -21,70 +21,84 @@ class _Loop(NamedTuple):
 
 
 class KnownIr:
-    """It adds no rows. Whatever it gives as current is what a dump would show now."""
+    """It adds no rows. Whatever it gives as current is what a dump would show now.
+
+    It keeps three shortcuts, and drops each as soon as it could mislead:
+
+    - the last dump, so that a repeat of it can be ignored;
+    - the current module, so that it need not be pieced together from its functions;
+    - the last loop, to compare with the next dump of that loop.
+    """
 
     def __init__(self) -> None:
         self.functions = KnownFunctions()
         self.machine: dict[str, Snapshot] = {}  # machine code, by function
         self.module: Dump | None = None  # the last whole one, however old
-        self._is_module_current = False
-        self._loop: _Loop | None = None  # the last one, until a larger dump or an unprinted run
-        self._latest: Dump | None = None  # the last dump, until something else changes the IR
-
-    @property
-    def current_module(self) -> Dump | None:
-        return self.module if self._is_module_current else None
+        self.current_module: Dump | None = None  # the same, until anything in it may have changed
+        self._last_loop: _Loop | None = None  # until a larger dump, or a run that printed nothing
+        self._last_dump: Dump | None = None  # until something else may have changed the IR
 
     def is_latest(self, dump: Dump) -> bool:
-        return dump is self._latest
+        return dump is self._last_dump
 
     def expect_change(self) -> None:
         """A pass runs unseen, so the next dump is news even if it equals the last."""
-        self._latest = None
+        self._last_dump = None
 
     def remember(self, dump: Dump, function: str | None, changed: bool) -> None:
         """`function` is the one that holds the dump, if that is a loop."""
-        if dump is self._latest:
+        if dump is self._last_dump:
             return
-        self._latest = dump
+        self._last_dump = dump
         if dump.form is Form.MACHINE:
             self.machine[dump.function] = dump.snapshot
         elif dump.form is Form.LOOP:
-            self._loop = _Loop(function, dump)
+            self._last_loop = _Loop(function, dump)
             if changed:
-                self.miss(function, None)
+                self.outdate_function(function)
         elif dump.form is Form.MODULE:
             if dump is not self.current_module:
                 self.functions.take_module(dump)
-            self.module, self._is_module_current, self._loop = dump, True, None
+            self.module = self.current_module = dump
+            self._last_loop = None
         else:
             self.functions.take_functions(dump, changed)
-            self._loop = None
+            self._last_loop = None
             if changed:
-                self._is_module_current = False
+                self.outdate_module()
 
     def outdate_module(self) -> None:
-        self._is_module_current = False
+        """Something has changed since the last dump of the whole module."""
+        self.current_module = None
 
-    def miss(self, function: str | None, run: Run | None) -> None:
-        """A function changed and was not printed whole. `run` is the row that lacks a diff."""
+    def outdate_function(self, function: str | None) -> None:
+        """A run changed a function, but printed only one of its loops, or some other function.
+
+        That run has its own diff. The last loop is kept, since it may be just what was printed.
+        """
+        self.functions.miss(function, None)
+        self.outdate_module()
+        self.expect_change()
+
+    def miss(self, function: str | None, run: Run) -> None:
+        """`run` printed no result. It gets its diff from the next whole dump of the function."""
         self.functions.miss(function, run)
-        self._is_module_current, self._latest = False, None
-        if run is not None:
-            self._loop = None
+        self._drop_shortcuts()
 
     def skip(self, functions: list[str]) -> None:
-        """A run that is no row may have changed some functions: with none named, any of them."""
+        """A run that the log leaves out may have changed these functions."""
         self.functions.skip(functions)
-        self._is_module_current, self._latest, self._loop = False, None, None
         for name in functions:
             self.machine.pop(name, None)
+        self._drop_shortcuts()
 
-    def current(self, functions: list[str]) -> Snapshot | None:
-        """The text of some functions, or with none of the module, if it is known."""
-        if functions:
-            return self.functions.current(functions)
-        return self.current_module.snapshot if self.current_module else None
+    def skip_all(self) -> None:
+        """A run that the log leaves out may have changed the IR of any function."""
+        self.functions.skip(list(self.functions.texts))
+        self._drop_shortcuts()
+
+    def _drop_shortcuts(self) -> None:
+        self._last_dump = self.current_module = self._last_loop = None
 
     def earlier(self, dump: Dump, function: str | None) -> Neighbour | None:
         """The last known text of what `dump` shows. `function` is as for `remember`."""
@@ -98,13 +112,13 @@ class KnownIr:
         return self.functions.earlier(dump)
 
     def _earlier_loop(self, dump: Dump, function: str | None) -> Neighbour | None:
-        if last := self._loop:
+        if last := self._last_loop:
             if last.dump.snapshot == dump.snapshot:
                 return Neighbour(dump.snapshot)
             if last.function == function and last.dump.loop_header == dump.loop_header:
                 return Neighbour(last.dump.snapshot)
         # A loop's first dump has no neighbour, but its function can show that it is unchanged.
-        whole = self.current([function]) if function else None
+        whole = self.functions.current([function]) if function else None
         if whole and all(block in whole.text for block in dump.loop_blocks()):
             return Neighbour(dump.snapshot)
         return None
@@ -112,8 +126,8 @@ class KnownIr:
     def _earlier_module(self, dump: Dump) -> Neighbour | None:
         if self.module is None:
             return None
-        if self._is_module_current:
-            return Neighbour(self.module.snapshot)
+        if self.current_module:
+            return Neighbour(self.current_module.snapshot)
         pieced = self._updated(self.module, like=dump) + dump.tables
         is_exact = pieced == dump.snapshot.text and self.module.tables == dump.tables
         return Neighbour(Snapshot("llvm", pieced), None if is_exact else _PIECED)

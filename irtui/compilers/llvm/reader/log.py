@@ -51,7 +51,12 @@ class _Entry(NamedTuple):
 
 
 class LlvmLog:
-    """Pairs each Before with its After. A Before is open only until the next banner of a pass."""
+    """Pairs each Before with its After. A Before is open only until the next banner of a pass.
+
+    A log is taken for -print-before or -print-after, which may leave runs out, until a banner shows
+    that it is from -print-changed. That accounts for every run, so no change hides between two
+    dumps, and a Before with no After needs no row. One log may mix the banners of all three flags.
+    """
 
     dialect = "llvm"
 
@@ -66,7 +71,7 @@ class LlvmLog:
         self._first: _Entry | None = None  # of this compilation
         self._opening: _Entry | None = None  # a Before that awaits its After
         self._function: str | None = None  # the last one named
-        self._reports_changes = False  # whether this is -print-changed, which accounts for all runs
+        self._reports_changes = False  # whether this is a -print-changed log
 
     def claims(self, banner: str) -> bool:
         """Even a damaged one, which it can then warn of."""
@@ -85,9 +90,7 @@ class LlvmLog:
             banner, body = Banner(Event.IGNORE), body.partition(_NO_FUNCTION)[2]
         dump, other = self._bodies.read(banner, body, is_last) if banner.has_dump else (None, body)
         if banner.event is Event.FILTERED:
-            # A pass that rewrites callers also changes functions that it does not name.
-            is_wide = _REWRITES_CALLERS.match(banner.name)
-            self._compilation.known.skip([] if is_wide else functions_in(banner.scope))
+            self._skip(banner)
         elif banner.event is not Event.IGNORE and not self._is_repeated(banner):
             self._dispatch(banner, dump)
         if other:
@@ -136,6 +139,15 @@ class LlvmLog:
         if has_failed and self._messages.running:
             return self._messages.running
         return crashed_in
+
+    def _skip(self, banner: Banner) -> None:
+        """A filter kept this run's dump out of the log."""
+        named = functions_in(banner.scope)
+        # A pass that rewrites callers also changes functions that it does not name.
+        if named and not _REWRITES_CALLERS.match(banner.name):
+            self._compilation.known.skip(named)
+        else:
+            self._compilation.known.skip_all()
 
     def _is_repeated(self, banner: Banner) -> bool:
         """Whether this is -print-after, saying what -print-changed is about to say."""
@@ -226,8 +238,10 @@ class LlvmLog:
         if self._is_machine_pass(banner):
             return known.machine.get(banner.scope or "")
         if is_loop(banner.scope):
-            return known.current([self._function]) if self._function else None
-        return known.current(functions_in(banner.scope))
+            return known.functions.current([self._function]) if self._function else None
+        if named := functions_in(banner.scope):
+            return known.functions.current(named)
+        return known.current_module.snapshot if known.current_module else None
 
     def _is_machine_pass(self, banner: Banner) -> bool:
         if banner.scope in self._compilation.known.machine:
@@ -278,7 +292,7 @@ class LlvmLog:
         compilation.remember(dump, self._function, changed)
         if changed and run.before and dump.form is Form.FUNCTIONS and not had_before:
             for name in self._changed_unseen(banner, run.before, dump):
-                compilation.known.miss(name, None)
+                compilation.known.outdate_function(name)
 
     def _earlier(self, banner: Banner, dump: Dump) -> Neighbour | None:
         if dump.form is Form.MACHINE and _SELECTS_INSTRUCTIONS.search(banner.name):
