@@ -68,7 +68,7 @@ class Compilation:
         self._awaiting = _Awaiting(run, before)
         self.known.expect_change()
         if before.form is Form.LOOP:
-            self.known.miss(function, None)
+            self.known.outdate_function(function)
 
     def observe(self, dump: Dump) -> None:
         """The IR is as in `dump` now, between passes. Account for how it came to be so."""
