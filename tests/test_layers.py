@@ -155,6 +155,46 @@ def test_namesakes_threads_and_a_program_used_twice_are_never_mixed_up(with_toy)
     assert all(recording.text(row.before) in ("a\n", "b\n") for row in recording.passes)
 
 
+def test_a_pass_that_catches_an_error_and_raises_its_own_is_blamed_for_that(with_toy):
+    recording = with_toy.script("""
+        import contextlib, toy
+        program = toy.Program("p", ["a"])
+        def catch(words):
+            with contextlib.suppress(ZeroDivisionError):
+                toy.run_pass("reject", program)
+            raise ZeroDivisionError("its own")
+        toy.PASSES["catch"] = catch
+        with contextlib.suppress(ZeroDivisionError):
+            toy.run_pass("catch", program)
+    """)
+    assert [(row.name, row.error) for row in recording.find(status="failed")] == [
+        ("reject", "ZeroDivisionError: division by zero"),
+        ("catch", "ZeroDivisionError: its own"),
+    ]
+
+
+def test_a_program_that_a_pass_makes_is_a_unit_below_and_fails_alone(with_toy):
+    recording = with_toy.script("""
+        import contextlib, toy
+        toy.PASSES["outer"] = lambda words: toy.build("copy", "x", "upper reject")
+        with contextlib.suppress(ZeroDivisionError):
+            toy.build("p", "a", "outer")
+    """)
+    outer, inner = recording.capture.units()
+    assert (outer.parent, inner.parent) == (None, outer)
+    assert [row.name for row in recording.find(status="failed")] == ["reject"]
+
+
+def test_any_number_of_programs_may_take_turns(with_toy):
+    recording = with_toy.script("""
+        import toy
+        programs = [toy.Program("p", ["a", "a", str(n)]) for n in range(600)]
+        for name in ("upper", "dedupe"):
+            programs = [toy.run_pass(name, program) for program in programs]
+    """)
+    assert len(recording.capture.units()) == 600 and len(recording.passes) == 1200
+
+
 def test_an_event_of_the_wrong_shape_stops_the_recording_and_not_the_script(with_toy):
     recording = with_toy.script("""
         import toy

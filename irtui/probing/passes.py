@@ -6,22 +6,24 @@ with passes.running(name, program, title=program.name) as run:
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
 import weakref
-from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import sources, spool
 from .events import Ir, PassBegan, PassEnded, PassFailed, UnitKey
 
-# Programs that a later pass may still take up.
-_REMEMBERED = 256
+# Programs that are gone are forgotten once there are at least this many in all.
+_FEWEST_TO_SWEEP = 64
 
 
 class _Thread(threading.local):
-    dumps = 0  # how often it has printed IR, which inflates the time of any pass around that
+    def __init__(self) -> None:
+        self.dumps = 0  # how often it has printed IR, which inflates the time of a pass around that
+        self.running: list[_Unit] = []  # of each pass that it is in, outermost first
 
 
 _thread = _Thread()
@@ -33,19 +35,36 @@ def spoil_times() -> None:
 
 
 class _Unit:
-    def __init__(self, key: UnitKey) -> None:
+    def __init__(self, key: UnitKey, parent: _Unit | None) -> None:
         self.key = key
+        self.parent = parent
         self.recording = spool.identity()
         self.thread: int | None = None  # the one that is running its passes
         self.depth = 0
-        self.last_error: int | None = None  # the id of the exception that is on its way out
+        self.inner_error: BaseException | None = None  # what a pass inside the running one raised
+
+
+class _Held:
+    """Stands in for a weak reference to what allows none, such as a string."""
+
+    def __init__(self, program: Any) -> None:
+        self._program = program
+
+    def __call__(self) -> Any:
+        is_ours_alone = sys.getrefcount(self._program) <= 2  # the attribute's, and the argument's
+        return None if is_ours_alone else self._program
+
+
+class _Known(NamedTuple):
+    program: Callable[[], Any]  # gives None once the script has let go of it
+    unit: _Unit
 
 
 class Passes:
     """A pass belongs to the unit whose program it takes up, and any other program begins a unit.
 
     Programs are told apart by identity and never by name. One that another thread is working on
-    begins a unit of its own.
+    begins a unit of its own. One that first appears inside a pass begins a unit below that pass's.
     """
 
     def __init__(self, compiler: str, snapshot: Callable[[Any], Ir] | None = None) -> None:
@@ -53,7 +72,8 @@ class Passes:
         self._compiler = compiler
         self._snapshot = snapshot
         self._lock = threading.RLock()
-        self._units: OrderedDict[int, tuple[Callable[[], Any], _Unit]] = OrderedDict()
+        self._known: dict[int, _Known] = {}  # by the id of the program
+        self._sweep_at = _FEWEST_TO_SWEEP
 
     def running(
         self,
@@ -69,7 +89,7 @@ class Passes:
         """A context in which a pass runs. Nothing that goes wrong in here reaches the script.
 
         `title` and `internal` describe a new unit. With `starts_anew`, a program that is not inside
-        a pass begins one in any case. `is_failure` may excuse exceptions that steer a pipeline.
+        a pass begins one, below no other. `is_failure` may excuse exceptions that steer a pipeline.
         """
         run = Run(self, program, snapshot or self._snapshot, is_failure)
         with spool.guard(f"a pass of {title} was not recorded"):
@@ -80,36 +100,52 @@ class Passes:
         return run
 
     def _take_up(self, program: Any, title: str, internal: bool, starts_anew: bool) -> _Unit:
-        thread = threading.get_ident()
         with self._lock:
-            reference, unit = self._units.get(id(program), (lambda: None, None))
-            if unit and reference() is program and unit.recording is spool.identity():
-                goes_on = unit.thread == thread if unit.depth else not starts_anew
-            else:
-                goes_on = False
-            if unit is None or not goes_on:
-                unit = _Unit(UnitKey(spool.new_key(), self._compiler, title, None, internal))
-            unit.thread, unit.depth, unit.last_error = thread, unit.depth + 1, None
+            unit = self._unit_to_go_on(program, starts_anew)
+            if unit is None:
+                parent = None if starts_anew else _innermost_unit()
+                parent_key = parent.key.key if parent else None
+                key = UnitKey(spool.new_key(), self._compiler, title, parent_key, internal)
+                unit = _Unit(key, parent)
+            unit.thread = threading.get_ident()
+            unit.depth += 1
             self._remember(program, unit)
         return unit
+
+    def _unit_to_go_on(self, program: Any, starts_anew: bool) -> _Unit | None:
+        known = self._known.get(id(program))
+        if known is None or known.program() is not program:
+            return None
+        if known.unit.recording is not spool.identity():
+            return None
+        if known.unit.depth:
+            return known.unit if known.unit.thread == threading.get_ident() else None
+        return None if starts_anew else known.unit
 
     def hand_on(self, unit: _Unit, program: Any, result: Any) -> None:
         """The unit goes on with `result`. Another pass on `program` would be another history."""
         with self._lock:
             unit.depth -= 1
-            if self._units.get(id(program), (None, None))[1] is unit:
-                del self._units[id(program)]
+            known = self._known.get(id(program))
+            if known and known.unit is unit:
+                del self._known[id(program)]
             self._remember(result, unit)
 
     def _remember(self, program: Any, unit: _Unit) -> None:
         try:
-            reference: Callable[[], Any] = weakref.ref(program)
-        except TypeError:  # such as a string, which must be held so that its id is not reused
-            reference = lambda: program  # noqa: E731
-        self._units[id(program)] = reference, unit
-        self._units.move_to_end(id(program))
-        if len(self._units) > _REMEMBERED:
-            self._units.popitem(last=False)
+            self._known[id(program)] = _Known(weakref.ref(program), unit)
+        except TypeError:
+            self._known[id(program)] = _Known(_Held(program), unit)
+        if len(self._known) >= self._sweep_at:
+            self._known = {key: k for key, k in self._known.items() if k.program() is not None}
+            self._sweep_at = _FEWEST_TO_SWEEP + 2 * len(self._known)
+
+
+def _innermost_unit() -> _Unit | None:
+    """Of the pass that this thread is in, unless that began before a fork."""
+    if _thread.running and _thread.running[-1].recording is spool.identity():
+        return _thread.running[-1]
+    return None
 
 
 class Run:
@@ -144,6 +180,7 @@ class Run:
     def begin(self, unit: _Unit, name: str, before: Ir) -> None:
         spool.emit(PassBegan(unit.key, name, before))
         self._unit, self._dumps, self._start = unit, _thread.dumps, time.perf_counter()
+        _thread.running.append(unit)
 
     def __enter__(self) -> Run:
         return self
@@ -153,9 +190,14 @@ class Run:
         if unit is None or unit.recording is not spool.identity():  # as in a forked child
             return
         seconds = time.perf_counter() - self._start if _thread.dumps == self._dumps else None
+        _thread.running.pop()
+        is_culprit = error is not unit.inner_error
+        unit.inner_error = None
         if error is not None and self._is_failure(error):
-            is_culprit, unit.last_error = unit.last_error != id(error), id(error)
             spool.emit(PassFailed(unit.key, spool.describe(error), is_culprit))
+            outer = _innermost_unit()
+            if outer and outer in (unit, unit.parent):
+                outer.inner_error = error
         else:
             after = None
             with spool.guard(f"a pass of {unit.key.name} lacks its result"):

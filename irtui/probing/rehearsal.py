@@ -55,7 +55,8 @@ def native(function: Any, *args: Any) -> Step:
     address = ctypes.cast(function, ctypes.c_void_p).value
     assert address
     converted = [kind.from_param(arg) for kind, arg in zip(function.argtypes or (), args)]
-    return partial(ctypes.PYFUNCTYPE(ctypes.c_void_p)(address), *converted)
+    undeclared = args[len(converted) :]
+    return partial(ctypes.PYFUNCTYPE(ctypes.c_void_p)(address), *converted, *undeclared)
 
 
 def storing(step: Step, pointer: ctypes.c_void_p) -> Step:

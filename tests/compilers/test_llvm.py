@@ -1,6 +1,8 @@
 import re
 import sys
 
+import pytest
+
 from tests import oracles
 from tests.support import EXAMPLES, other_python, run
 
@@ -152,3 +154,19 @@ def test_a_numba_that_uses_the_legacy_pass_manager(irtui):
 def test_the_oldest_python_can_be_recorded(irtui):
     recording = irtui.record("--python", other_python("python-3.9"), LLVM / "numba_norm.py")
     assert recording.find(ir="llvm", status="changed") and recording.find(ir="numba")
+    assert (recording.done.stdout, recording.done.stderr.count("\n")) == ("13.0\n", 1)
+
+
+@pytest.mark.parametrize("environment", ["numba-0.61", "python-3.9"])
+def test_the_legacy_passes_are_those_that_really_run(irtui, environment):
+    python, script = other_python(environment), LLVM / "numba_norm.py"
+    printing = "import llvmlite.binding as b; b.set_option('', '-print-before-all')"
+    log = run(
+        python,
+        "-c",
+        f"{printing}; import runpy; runpy.run_path({str(script)!r}, run_name='__main__')",
+    ).stderr
+    expected = re.findall(r"\*\*\* IR Dump Before (.*?) \*\*\*", log)
+    recording = irtui.record("--python", python, script)
+    recorded = [row.name for row in recording.passes if row.ir in ("llvm", "mir")]
+    assert len(expected) > 2000 and recorded == expected

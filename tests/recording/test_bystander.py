@@ -448,8 +448,9 @@ def replace_capture(run):
 
 def kill_helpers(run):
     for process in run.family()[1:]:
-        if "-c" in process.cmdline():
-            process.kill()
+        with suppress(psutil.NoSuchProcess):
+            if "-c" in process.cmdline():
+                process.kill()
 
 
 ACCIDENTS = {

@@ -1,71 +1,79 @@
 """LLVM's legacy pass manager decides what to print as each pass is added, and not as it runs.
 
-So each manager gets a twin, which is built with printing on and is run only in a rehearsal. Its
-builder needs a twin too, since filling a manager uses up the builder's inliner.
+So the calls that made a manager are noted, and a rehearsal repeats them with printing on, to make
+a twin. The script's own process never sets a flag, which LLVM 14 could not unset.
 """
 
 from __future__ import annotations
 
 import ctypes
+import inspect
+import re
 from types import ModuleType
 from typing import Any
 
-from .flags import EVERY_PASS
-from .hooks import hook, unhooked
+from ....probing.rehearsal import Step, native, storing
+from .hooks import hook
+
+_RUNS_PASSES = ("LLVMPY_Run", "LLVMPY_InitializeFunction", "LLVMPY_FinalizeFunction")
+
+
+class _Twin:
+    """Of a manager, or of a builder that fills managers."""
+
+    def __init__(self, create: Any, args: tuple[Any, ...]) -> None:
+        address = ctypes.c_void_p()  # null, except in a rehearsal
+        self.pointer = create.restype.from_buffer(address)
+        self.making: list[Step] = [storing(native(create, *args), address)]
 
 
 class Twins:
     def __init__(self, binding: ModuleType) -> None:
-        self._lib = lib = binding.ffi.lib
+        lib = binding.ffi.lib
         self._kinds = (binding.ffi.LLVMPassManagerRef, binding.ffi.LLVMPassManagerBuilderRef)
-        self._twins: dict[int | None, Any] = {}  # by the address of the original
-        for name, function in list(lib._fntab.items()):
+        self._twins: dict[int | None, _Twin] = {}  # by the address of the original
+        # llvmlite declares no types for some of its functions, so they are found by their use.
+        source = "".join(map(inspect.getsource, (binding.passmanagers, binding.transforms)))
+        used = {name for name in re.findall(r"LLVMPY_\w+", source) if hasattr(lib, name)}
+        for name in {*lib._fntab, *used}:
+            function = getattr(lib, name)
+            takes_one = any(kind in self._kinds for kind in function.argtypes or ())
             if function.restype in self._kinds:
                 hook(lib, name, self._create)
-            elif self._is_shared(name, function):
-                hook(lib, name, self._repeat, always=True)
+            elif (takes_one or name in used) and not name.startswith(_RUNS_PASSES):
+                hook(lib, name, self._note, always=True)
 
-    def of(self, manager: Any) -> Any:
+    def of(self, manager: Any) -> tuple[Any, list[Step]]:
+        """A pointer, and the steps after which it points to the manager's twin."""
         twin = self._twins.get(_address(manager))
         if twin is None:
             raise LookupError("its pass manager was made before recording began")
-        return twin
-
-    def _is_shared(self, name: str, function: Any) -> bool:
-        """Whether a function acts on a manager or a builder, and runs no pass."""
-        takes_one = any(kind in self._kinds for kind in function.argtypes or ())
-        runs = ("LLVMPY_Run", "LLVMPY_InitializeFunction", "LLVMPY_FinalizeFunction")
-        return takes_one and not name.startswith(runs)
+        return twin.pointer, twin.making
 
     def _create(self, real: Any, *args: Any) -> Any:
         original = real(*args)
-        self._twins[_address(original)] = real(*args)
+        self._twins[_address(original)] = _Twin(real, args)
         return original
 
-    def _repeat(self, real: Any, *args: Any) -> Any:
+    def _note(self, real: Any, *args: Any) -> Any:
         originals = {
-            index: _address(args[index])
-            for index, kind in enumerate(real.argtypes)
-            if kind in self._kinds
+            index: _address(arg)
+            for index, arg in enumerate(args)
+            if isinstance(getattr(arg, "_as_parameter_", arg), self._kinds)
         }
-        has_twins = all(address in self._twins for address in originals.values())
-        if has_twins:
-            twin_args = list(args)
-            for index, address in originals.items():
-                twin_args[index] = self._twins[address]
-            self._set_printing("true")
-            try:
-                real(*twin_args)
-            finally:
-                self._set_printing("false")
-        if not has_twins or "Dispose" in real.__name__:
+        if "Dispose" in real.__name__ or not self._twins.keys() >= set(originals.values()):
             for address in originals.values():
                 self._twins.pop(address, None)
-        return real(*args)
+            return real(*args)
 
-    def _set_printing(self, value: str) -> None:
-        for flag in EVERY_PASS:
-            unhooked(self._lib, "LLVMPY_SetCommandLine")(b"irtui", f"{flag}={value}".encode())
+        twins = {index: self._twins[address] for index, address in originals.items()}
+        twin_args = [twins[i].pointer if i in twins else arg for i, arg in enumerate(args)]
+        # Filling a manager uses up the builder's inliner, so each twin needs the other's past too.
+        past = dict.fromkeys(step for twin in twins.values() for step in twin.making)
+        making = [*past, native(real, *twin_args)]
+        for twin in twins.values():
+            twin.making = making
+        return real(*args)
 
 
 def _address(reference: Any) -> int | None:

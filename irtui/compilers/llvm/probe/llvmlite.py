@@ -48,7 +48,8 @@ class _Probe:
 
         def steps() -> list[Step]:
             assert self._twins
-            return [native(unhooked(self._lib, run), self._twins.of(manager), ir)]
+            twin, making = self._twins.of(manager)
+            return [*making, native(unhooked(self._lib, run), twin, ir)]
 
         return self._on_ir(ir, partial(real, manager, ir, *remarks), steps)
 
