@@ -14,18 +14,19 @@ from irtui.compilers import overview
 from irtui.errors import IrtuiError
 from irtui.terminal import unwind_on_signals
 
-_COMMANDS = (
-    "record",
-    "list",
-    "show",
-    "grep",
-    "blame",
-    "compare",
-    "stats",
-    "export",
-    "bisect",
-    "demo",
-)
+# With what --help says of each, so that it need not import them all.
+_COMMANDS = {
+    "record": "Record a TARGET, or import dumps, without opening the viewer.",
+    "list": "List the passes that changed something.",
+    "show": "Print the diff of one row, or one of its sides.",
+    "grep": "List the rows that add or remove a matching line.",
+    "blame": "Mark each line of a row's IR with the pass that last changed it.",
+    "compare": "Find where two captures, or two IR files, part.",
+    "stats": "Show where the IR grew and where the time went.",
+    "export": "Write a reproducer for one row, or a smaller capture.",
+    "bisect": "Find the pass that breaks a result.",
+    "demo": "Open a small capture that comes with irtui.",
+}
 _ERROR_STATUS = 2
 
 
@@ -59,7 +60,8 @@ class _Irtui(click.Group):
         return found or [CompletionItem(incomplete, type="file")]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
         params = [*_load("view").params, *self.get_params(ctx)]
         with formatter.section("Options, which go before TARGET"):
             formatter.write_dl(

@@ -554,3 +554,14 @@ print(most < 100)
 """
     recorded = both(tmp_path, SCRIPT, script(LLVMLITE, code), fault=slow)
     assert len(Recording(recorded.capture).own_units()) == 80
+
+
+def test_a_live_executable_does_not_keep_its_module_alive(tmp_path):
+    code = """
+import gc
+from jax.extend.mlir import ir
+kept = [jax.jit(lambda x: x * n).lower(np.ones(4)).compile() for n in range(30)]
+jax.clear_caches(), gc.collect()
+print(ir.Context._get_live_count() < 5)
+"""
+    assert both(tmp_path, SCRIPT, script(JAX, code)).outcome.stdout == b"True\n"

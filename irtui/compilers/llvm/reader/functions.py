@@ -50,7 +50,7 @@ class KnownFunctions:
             self._unseen.setdefault(name, []).append(run)
 
     def skip(self, names: list[str]) -> None:
-        self._skipped.update(names or self.texts)
+        self._skipped.update(names)
 
     def pop_unseen(self, name: str) -> list[Run | None]:
         return self._unseen.pop(name, [])

@@ -108,7 +108,7 @@ def _users_file(jaxpr: Any) -> str | None:
 def _compile(
     real: Callable[..., Any], backend: Any, module: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
-    def run() -> Any:
+    def compile_module(module: Any) -> Any:
         was_compiling, _thread.is_compiling = _thread.is_compiling, True
         try:
             with spool.in_native_code():
@@ -116,6 +116,7 @@ def _compile(
         finally:
             _thread.is_compiling = was_compiling
 
+    run = partial(compile_module, module)
     dump, needs_plain = None, False
     with spool.guard("an XLA module was not recorded"):
         executables.release_unused()
@@ -134,8 +135,16 @@ def _compile(
         return _compile_twice(run, dump)
     executable = dump()
     with spool.guard("a saved executable may hold irtui's dump options"):
-        executables.remember(executable, run)
+        # As bytecode, since a module keeps its context alive, and each of those takes a megabyte.
+        plainly = partial(_compile_bytecode, compile_module, _bytecode(module))
+        executables.remember(executable, plainly)
     return executable
+
+
+def _compile_bytecode(compile_module: Callable[[Any], Any], bytecode: bytes) -> Any:
+    mlir = sys.modules["jax._src.interpreters.mlir"]
+    with mlir.make_ir_context():
+        return compile_module(mlir.ir.Module.parse(bytecode))
 
 
 def _compile_twice(run: Callable[[], Any], dump: Callable[[], Any]) -> Any:
