@@ -62,7 +62,10 @@ class _Irtui(click.Group):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
-        params = [*_load("view").params, *self.get_params(ctx)]
+        # Not at the top: the commands that only read a capture have no use for it.
+        from irtui.cli.target import target_parameters
+
+        params = [*target_parameters(), *self.get_params(ctx)]
         with formatter.section("Options, which go before TARGET"):
             formatter.write_dl(
                 [record for param in params if (record := param.get_help_record(ctx))]

@@ -46,7 +46,8 @@ def write(text: str) -> None:
 
 
 def write_json(objects: Iterable[dict[str, Any]]) -> None:
-    sys.stdout.writelines(json.dumps(item) + "\n" for item in objects)
+    as_text = json.JSONEncoder(check_circular=False).encode
+    sys.stdout.writelines(as_text(item) + "\n" for item in objects)
 
 
 def write_lines(lines: Iterable[Sequence[tuple[str, str]]]) -> None:

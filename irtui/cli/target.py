@@ -31,7 +31,7 @@ def _pattern(context: click.Context, option: click.Parameter, value: str | None)
     return value
 
 
-def _parameters() -> list[click.Parameter]:
+def target_parameters() -> list[click.Parameter]:
     option = click.Option
     return [
         option(["-o", "output"], metavar="FILE", type=Path, help="Where to save the capture."),
@@ -118,7 +118,7 @@ class TargetCommand(click.Command):
     allow_interspersed_args = False
 
     def __init__(self, name: str, callback: Callable[..., int], **settings: Any) -> None:
-        settings["params"] = [*settings.get("params", []), *_parameters()]
+        settings["params"] = [*settings.get("params", []), *target_parameters()]
         super().__init__(name, callback=callback, **settings)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -1,8 +1,14 @@
 """Rows, counts and quantities in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from irtui.dialects.symbols import symbol_name
 from irtui.model import Counts, Kind, Row, Status, Unit
-from irtui.queries.stats import Tensor
+
+if TYPE_CHECKING:  # importing the diff would add a sixth to the time of `list`
+    from irtui.queries.stats import Tensor
 
 # A piece of text, and its role in a palette.
 Piece = tuple[str, str]

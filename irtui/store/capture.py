@@ -39,6 +39,11 @@ class Version(NamedTuple):
     revisions: int = 0
 
 
+class _Text(NamedTuple):
+    ir: str
+    data: bytes
+
+
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """Turns what a damaged or unreadable capture raises into an error that names it."""
@@ -67,7 +72,7 @@ class Capture:
         self._labels: dict[int | None, Any] = {None: None}
         self._passes: dict[int, tuple[str, str]] = {}
         self._scopes: dict[int | None, Any] = {None: (None, None, None)}
-        self._recent: dict[int, bytes] = {}
+        self._recent: dict[int, _Text] = {}
         self._edition = self._fact("edition")
         self.title = self._fact("title") or ""
         self.public_title = self._fact("public_title") or ""  # without a script's arguments
@@ -165,14 +170,10 @@ class Capture:
         if snapshot_id is None:
             return None
         with self._reading():
-            try:
-                [(ir,)] = self._query("SELECT ir FROM snapshots WHERE id = ?", snapshot_id)
-                data = self._decompress(snapshot_id)
-            finally:
-                self._check_edition()
+            ir, data = self._decompress(snapshot_id)
             if len(data) > MOST_LINES and data.count(b"\n") > MOST_LINES:
                 raise ValueError(TOO_LARGE)
-            return Snapshot(str(ir), decode(data))
+            return Snapshot(ir, decode(data))
 
     def edits(self, row: Row) -> Edits | None:
         """None for a no-op, an input or a lowering, and in a capture of format 1."""
@@ -252,9 +253,9 @@ class Capture:
             )
             return int(first or 0), int(last or 0)
 
-    def _check_edition(self) -> None:
-        """Ids are used again once a writer has taken its rows back, so check after each read."""
-        if self._fact("edition") != self._edition:
+    def _check_edition(self, edition: str | None) -> None:
+        """Ids are used again once a writer has taken its rows back."""
+        if edition != self._edition:
             raise IrtuiError(f"{self.name} was recorded again while it was open. Open it again.")
 
     def _catch_up(self) -> None:
@@ -262,7 +263,7 @@ class Capture:
 
         A writer may commit between two queries, so a table is read before those that it points to.
         """
-        self._check_edition()
+        self._check_edition(self._fact("edition"))
         units = self._query("SELECT * FROM units WHERE id > ?", len(self._units))
         for key, compiler, version, command, folder, pid in self._new_texts(
             "invocations", self._invocations, "compiler", "version", "command", "folder", "pid"
@@ -312,20 +313,27 @@ class Capture:
                 ) in found
             ]  # fmt: skip
 
-    def _decompress(self, snapshot_id: int, chain: int = 1) -> bytes:
+    def _decompress(self, snapshot_id: int, chain: int = 1) -> _Text:
         if chain > LONGEST_CHAIN:
             raise ValueError("its snapshots refer to each other without end")
         if snapshot_id in self._recent:
             return self._recent[snapshot_id]
-        [(base, frame)] = self._query("SELECT base, data FROM snapshots WHERE id = ?", snapshot_id)
-        data = decompress(frame, None if base is None else self._decompress(base, chain + 1))
+        query = """
+            SELECT (SELECT value FROM facts WHERE key = 'edition'), ir, base, data
+            FROM (SELECT 1) LEFT JOIN snapshots ON id = ?
+        """
+        [(edition, ir, base, frame)] = self._db.execute(query, [snapshot_id]).fetchall()
+        self._check_edition(edition)
+        if frame is None:
+            raise ValueError(f"it lacks snapshot {snapshot_id}")
+        data = decompress(frame, None if base is None else self._decompress(base, chain + 1).data)
         while self._recent and not self._has_room_for(data):
             del self._recent[next(iter(self._recent))]
-        self._recent[snapshot_id] = data
-        return data
+        self._recent[snapshot_id] = _Text(str(ir), data)
+        return self._recent[snapshot_id]
 
     def _has_room_for(self, data: bytes) -> bool:
-        size = len(data) + sum(map(len, self._recent.values()))
+        size = len(data) + sum(len(text.data) for text in self._recent.values())
         return len(self._recent) < _RECENT_SNAPSHOTS and size <= _RECENT_BYTES
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from irtui.model import Edits
 from irtui.store.compression import MOST_LINES
 
+_dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 def pack_lines(lines: Iterable[int]) -> str:
     return _dump(_as_runs(lines))
@@ -57,7 +59,3 @@ def _from_runs(runs: list[int]) -> list[int]:
         end = start + taken
         lines += range(start, end)
     return lines
-
-
-def _dump(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
