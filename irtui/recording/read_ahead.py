@@ -1,5 +1,6 @@
 """Runs a reader in a second process. Parsing a log takes as long as diffing and storing it."""
 
+import fcntl
 import multiprocessing
 import signal
 import time
@@ -16,6 +17,7 @@ from irtui.recording.builder import CaptureBuilder
 # A batch shares the text that its runs have in common, and should not keep the other side waiting.
 _BATCH_SECONDS = 0.02
 _POLL_SECONDS = 0.2
+_PIPE_BYTES = 1 << 20
 
 # A tag, and what goes with it. Plain tuples are the quickest to pickle.
 _Message = tuple[Any, ...]
@@ -24,6 +26,8 @@ _Message = tuple[Any, ...]
 def read_ahead(read: Callable[[Sink], None], builder: CaptureBuilder) -> None:
     """Has the effect of `read(builder)`."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
+    with suppress(AttributeError, OSError):  # where allowed: a small pipe makes both sides wait
+        fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     # A fork, since `read` may hold an open stream.
     process = multiprocessing.get_context("fork").Process(target=_read, args=(read, theirs, ours))
     process.start()
@@ -63,6 +67,8 @@ class _Sender:
     def add(self, run: Run) -> None:
         if not run.id:
             run.id = self._runs = self._runs + 1
+        for side in filter(None, (run.before, run.after)):
+            _ = side.digest  # kept in the snapshot, and this process has more time to spare
         self._batch.append(("run", vars(run) | {"unit": self._number(run.unit)}))
         if time.monotonic() > self._deadline:
             self._flush()
