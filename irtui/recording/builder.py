@@ -185,6 +185,7 @@ class CaptureBuilder:
         """Without an ending, the capture stays marked as unfinished."""
         if self._writer:
             try:
+                self._commit()  # the rows first, so that a fault in what follows cannot cost them
                 self._commit(ending)
             finally:
                 if self._writer:

@@ -399,6 +399,7 @@ setattr(owner, name, fail)
 
 
 READER = "irtui.compilers.llvm.reader.log:LlvmLog.handle"
+NO_EARLY_COMMIT = "import irtui.recording.builder as builder; builder._FIRST_COMMIT = 600\n"
 # What fails, and the words in which irtui must name the cause.
 FAULTS = {
     "planning": (failing("irtui.recording.spool_folder:SpoolFolder.create", after=0), "injected"),
@@ -410,7 +411,10 @@ FAULTS = {
         failing("irtui.store.writer:CaptureWriter.add", "OSError(28, 'No space')", 20),
         "No space",
     ),
-    "finishing": (failing("irtui.store.writer:CaptureWriter.set_ending", after=0), "injected"),
+    "finishing": (
+        failing("irtui.store.writer:CaptureWriter.set_ending", after=0) + NO_EARLY_COMMIT,
+        "injected",
+    ),
 }
 PROGRAMS = {
     "llvmlite": (SCRIPT, script(LLVMLITE, TRAINING)),
