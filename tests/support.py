@@ -14,8 +14,9 @@ import pytest
 
 import irtui
 from irtui.model import Kind, Run, Snapshot, Unit
-from irtui.recording.builder import CaptureBuilder, Title, judge
+from irtui.recording.builder import CaptureBuilder, Title
 from irtui.recording.destination import Destination
+from irtui.recording.judging import judge
 from irtui.recording.progress import Progress
 
 ROOT = Path(__file__).parent.parent

@@ -19,6 +19,7 @@ _STRING = r'"[^"]*"'  # LLVM escapes a quote as \22
 IDENTIFIER = rf"(?:[\w.$\-]++|{_STRING})"
 # !5 or #0, or a string
 ALIAS = re.compile(rf"(?P<token>{_STRING}|[!#]\d+\b)")
+ALIAS_LINE = line_start(r"(?:attributes )?(?P<alias>[!#]\d+) = (?P<definition>.*)")
 
 _ESCAPE = re.compile(rb"\\(?:(?P<code>[0-9A-F]{2})|\\)")
 
@@ -251,7 +252,7 @@ LLVM = Dialect(
     heading=re.compile(rf"target (?:triple|datalayout) |%{IDENTIFIER} = type "),
     alias=ALIAS,
     # "!5 = !{i32 1}", or "attributes #0 = { nounwind }"
-    alias_line=line_start(r"(?:attributes )?(?P<alias>[!#]\d+) = (?P<definition>.*)"),
+    alias_line=ALIAS_LINE,
     omits_definitions=True,
     out_of_view=out_of_view,
     is_fragment=is_loop,

@@ -6,11 +6,10 @@ node of each loop names the loop's place.
 
 import re
 from itertools import filterfalse
-from string import digits
 
-from irtui.dialects.llvm import ALIAS, LLVM
+from irtui.dialects.aliases import without_numbers
+from irtui.dialects.llvm import ALIAS, ALIAS_LINE, LLVM
 
-_DEFINITION = re.compile(r"(?:attributes )?(?P<alias>[!#]\d+) = ")
 _DEBUG_NODE = re.compile(
     r"""^(?P<alias> !\d+ ) [ ]=[ ] (?:distinct[ ])?
         (?: !DI | !\{ i32[ ]\d+,[ ] !"(?:Dwarf[ ]Version|Debug[ ]Info[ ]Version|debug-info-) )""",
@@ -37,12 +36,12 @@ def without_debug_info(module: str) -> str:
     )
     code, definitions = [], {}
     for line in filterfalse(_EMPTY_LIST.fullmatch, lines):
-        if found := _DEFINITION.match(line):
+        if found := ALIAS_LINE.match("\n" + line):
             definitions[found["alias"]] = line
         else:
             code.append(line)
     # Their order is that of their first uses, and debug info may have been the first.
-    in_order = sorted(_in_use(definitions, code), key=lambda line: ALIAS.sub(_unnumbered, line))
+    in_order = sorted(_in_use(definitions, code), key=lambda line: without_numbers(line, ALIAS))
     return "\n".join(["\n".join(code).rstrip("\n"), *in_order, ""])
 
 
@@ -51,7 +50,3 @@ def _in_use(definitions: dict[str, str], code: list[str]) -> list[str]:
     while pending:
         pending += [unused.pop(alias) for alias in ALIAS.findall(pending.pop()) if alias in unused]
     return [line for alias, line in definitions.items() if alias not in unused]
-
-
-def _unnumbered(found: re.Match[str]) -> str:
-    return found[0].rstrip(digits)

@@ -5,17 +5,15 @@ compared, each alias of the old one is given the number of its partner in the ne
 
 There are two ways to find partners. By definition is exact, and needs dumps that hold the
 definitions. By position needs none, but takes on trust that the two dumps show the same code.
-
-`token` is always a dialect's `alias` pattern. It also matches strings, so that text inside them is
-never taken for an alias. Splitting by it gives plain text at even indices and matches at odd ones.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
-from itertools import compress, filterfalse
+from itertools import compress
 from operator import ne
 
+from irtui.dialects.aliases import is_string, renumber, without_numbers
 from irtui.diff.align import align
 from irtui.diff.document import Document
 from irtui.diff.renames import one_to_one
@@ -23,27 +21,6 @@ from irtui.diff.renames import one_to_one
 # Definitions are compared to this depth. What differs below it still shows on its own line.
 _DEPTH = 24
 _VALUE = re.compile(r"%[\w.]+")
-
-
-def renumber(text: str, token: re.Pattern[str], numbers: Mapping[str, str]) -> str:
-    """Replace each alias that is a key of `numbers`."""
-    parts = token.split(text)
-    aliases = parts[1::2]
-    parts[1::2] = map(numbers.get, aliases, aliases)
-    return "".join(parts)
-
-
-def aliases_in(text: str, token: re.Pattern[str]) -> tuple[str, ...]:
-    return tuple(filterfalse(_is_string, token.findall(text)))
-
-
-def without_numbers(text: str, token: re.Pattern[str]) -> str:
-    """Each alias is left as its first character and a 0."""
-    parts = token.split(text)
-    if len(parts) == 1:
-        return text
-    parts[1::2] = [match if _is_string(match) else f"{match[0]}0" for match in parts[1::2]]
-    return "".join(parts)
 
 
 def with_aliases_of(new: Document, old: Document) -> Document:
@@ -85,7 +62,7 @@ def is_renumbering(old: str, new: str, token: re.Pattern[str]) -> bool:
         return False
     pairs = set(zip(old_parts[1::2], new_parts[1::2], strict=True))
     is_one_to_one = len(pairs) == len(set(old_parts[1::2])) == len(set(new_parts[1::2]))
-    return is_one_to_one and all(a == b or (a[0] == b[0] and not _is_string(a)) for a, b in pairs)
+    return is_one_to_one and all(a == b or (a[0] == b[0] and not is_string(a)) for a, b in pairs)
 
 
 def differs_only_in_numbering(old: str, new: str, token: re.Pattern[str]) -> bool:
@@ -134,7 +111,7 @@ def elect_partners(votes: Counter[tuple[str, str]]) -> dict[str, str]:
     partners: dict[str, str] = {}
     taken: set[str] = set()
     for (alias, other), _ in votes.most_common():
-        is_same_sort = alias[0] == other[0] and not _is_string(alias)
+        is_same_sort = alias[0] == other[0] and not is_string(alias)
         if is_same_sort and alias not in partners and other not in taken:
             partners[alias] = other
             taken.add(other)
@@ -214,7 +191,3 @@ def _count_pairs(new: str, old: str, token: re.Pattern[str]) -> Counter[tuple[st
 def _shape(parts: list[str]) -> tuple[str, ...]:
     """A split line without its aliases, or the names of its values."""
     return tuple(_VALUE.sub("%", text) for text in parts[::2])
-
-
-def _is_string(match: str) -> bool:
-    return match[0] == '"'

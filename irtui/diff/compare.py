@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from irtui.diff.aliases import aliases_in, with_aliases_of
+from irtui.dialects.aliases import aliases_in
+from irtui.diff.aliases import with_aliases_of
 from irtui.diff.align import align
 from irtui.diff.changes import (
     Change,

@@ -12,7 +12,8 @@ from itertools import chain, compress
 from operator import ne
 
 from irtui.dialects import Dialect
-from irtui.diff.aliases import aliases_in, elect_partners, renumber, without_numbers
+from irtui.dialects.aliases import aliases_in, renumber, without_numbers
+from irtui.diff.aliases import elect_partners
 from irtui.diff.bodies import Alignment, align_bodies
 from irtui.diff.document import Document
 from irtui.diff.lines import Memo

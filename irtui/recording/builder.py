@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irtui.compilers import registry
-from irtui.diff import bookkeeping_of, measure, only_metadata_changed, shares_of
 from irtui.errors import IrtuiError
 from irtui.model import NO_OPS, Invocation, Kind, Location, Names, Report, Run, Status, Unit
-from irtui.reading.notes import ONLY_METADATA
 from irtui.recording.destination import Destination
 from irtui.recording.functions import FunctionFilter
-from irtui.recording.indexing import Indexer, names_of
+from irtui.recording.indexing import Indexer, names_in
+from irtui.recording.judging import judge
 from irtui.recording.progress import Reporter
 from irtui.recording.source_lines import SourceLines
 from irtui.store.writer import CaptureWriter, Checkpoint, Verdict, add_last_words, why_lost
@@ -117,7 +116,7 @@ class CaptureBuilder:
 
     def keep(self, run: Run, invocation: Invocation | None, verdict: Verdict | None = None) -> None:
         """As `add`, for a run whose unit is known to be wanted."""
-        names = _names(run)
+        names = names_in(run)
         if run.status is not Status.FAILED and not self.functions.keeps(names.function):
             return
         if not run.unit.id:
@@ -353,29 +352,6 @@ def mark_incomplete(saved: Saved, fault: str, ending: str) -> None:
             add_last_words(saved.path, warning, ending)
 
 
-def judge(run: Run) -> Verdict:
-    before, after = run.before, run.after
-    if before is None or after is None:
-        status = run.status or Status.UNKNOWN
-        is_shared = status not in NO_OPS and not _names(run).function
-        return Verdict(status, shares=shares_of(before, after) if is_shared else None)
-    if before is after or before == after:
-        return Verdict(run.status or Status.UNCHANGED)
-    counts, edits, shares = measure(before, after)
-    if not any(counts) and only_metadata_changed(before, after):
-        return Verdict(run.status or Status.CHANGED, counts, edits, ONLY_METADATA, shares)
-    status = run.status or (Status.CHANGED if any(counts) else Status.RENAMED)
-    bookkeeping = bookkeeping_of(before, after, edits) if status is Status.CHANGED else None
-    return Verdict(status, counts, edits, shares=shares, bookkeeping=bookkeeping)
-
-
 def _compilers_own_words(run: Run, names: Names) -> str | None:
     said = run.unit.invocation.about if run.unit.invocation else {}
     return said.get(run.name) or said.get(names.short_name)
-
-
-def _names(run: Run) -> Names:
-    names = names_of(run.ir, run.name, run.scope)
-    if run.kind is Kind.STEP:  # irtui named it, so it has no flag
-        names = names._replace(short_name=run.name)
-    return names._replace(function=run.function) if run.function else names

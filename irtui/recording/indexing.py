@@ -11,7 +11,7 @@ from irtui.dialects.locations import full_path
 from irtui.dialects.picking import is_picked
 from irtui.diff.changes import document_of
 from irtui.diff.source_map import source_map_of
-from irtui.model import Edits, Link, Location, Names, Snapshot, Unit
+from irtui.model import Edits, Kind, Link, Location, Names, Run, Snapshot, Unit
 from irtui.store.tables import Tables
 
 # Units whose last IR is kept for the units that may yet come below them, which come at once.
@@ -23,6 +23,13 @@ def names_of(ir: str, name: str, scope: str | None) -> Names:
     compiler = registry.of_dialect(ir)
     names = compiler.names(name, scope) if compiler else Names(name, scope)
     return names._replace(about=registry.about(ir, names.short_name))
+
+
+def names_in(run: Run) -> Names:
+    names = names_of(run.ir, run.name, run.scope)
+    if run.kind is Kind.STEP:  # irtui named it, so it has no flag
+        names = names._replace(short_name=run.name)
+    return names._replace(function=run.function) if run.function else names
 
 
 class _Latest(NamedTuple):

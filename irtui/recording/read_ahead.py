@@ -14,7 +14,8 @@ from typing import Any
 
 from irtui.errors import IrtuiError
 from irtui.model import Report, ReportSink, Run, Unit
-from irtui.recording.builder import CaptureBuilder, judge
+from irtui.recording.builder import CaptureBuilder
+from irtui.recording.judging import judge
 from irtui.store.writer import Verdict
 
 # A batch shares the text that its runs have in common, and should not keep the other side waiting.

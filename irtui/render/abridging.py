@@ -13,7 +13,8 @@ from irtui.diff.bookkeeping import essences_of, is_bookkeeping, label_of
 from irtui.model import Counts
 from irtui.render.asides import is_declaration, sorted_out
 from irtui.render.edits import Edit, Edits
-from irtui.render.layout import Abridged, Aside, Position, facing_places
+from irtui.render.facing import facing_places
+from irtui.render.layout import Abridged, Aside, Position
 from irtui.render.operands import Operands
 from irtui.render.repeats import Repeats
 from irtui.render.shapes import Shapes

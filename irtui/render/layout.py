@@ -5,18 +5,14 @@ from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from itertools import accumulate, chain, compress, groupby, pairwise, starmap, zip_longest
+from itertools import accumulate, chain, compress, groupby, pairwise
 from operator import add
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
 from irtui.diff import Diff, Document, Span
 from irtui.model import Counts
+from irtui.render.facing import Pair, pairs_in_order, pairs_of
 
-# The most pairs of lines in one hunk that are compared to find which belong opposite each other.
-_MOST_PAIRS = 2500
-_COMPARED_CHARACTERS = 300
 # Unchanged lines that are shown on each side of a change. An empty line ends them sooner.
 _CONTEXT = 2
 # A fold takes a row itself, so it must hide at least this many.
@@ -70,13 +66,6 @@ class Block(NamedTuple):
     is_fold: bool = False
     fold: int | None = None  # the one that it is, lies in or is the context of
     asides: Mapping[str, Counts] = {}  # the changes in a fold, by the reason for folding them
-
-
-class Pair(NamedTuple):
-    """The lines that face each other. None faces a line that was only added or removed."""
-
-    left: int | None
-    right: int | None
 
 
 class ScreenRow(NamedTuple):
@@ -259,7 +248,7 @@ class Layout:
             return 1
         left, right = len(block.left), len(block.right)
         if block.changed and self.mode is Mode.SPLIT and self.diff.facing is not None:
-            return len(_pairs_by_flow(block, self.diff.facing))
+            return len(pairs_of(self.diff, block.left, block.right))
         if not block.changed or self.mode is Mode.SPLIT:
             return max(left, right)
         if self.mode is Mode.UNIFIED:
@@ -282,11 +271,7 @@ class Layout:
         return self._pair_at(block, offset)
 
     def _is_paired_by_likeness(self, block: Block) -> bool:
-        """Otherwise its lines are paired in order, from the top."""
-        if self.diff.facing is not None:
-            return True
-        left, right = len(block.left), len(block.right)
-        return left != right and 0 < left * right <= _MOST_PAIRS and not self.diff.is_lowering
+        return not pairs_in_order(self.diff, block.left, block.right)
 
     def _offset_by_likeness(self, block: Block, position: Position) -> int:
         pairs = self._pairs_by_likeness(block)
@@ -294,19 +279,8 @@ class Layout:
         return side.index(position.line)
 
     def _pairs_by_likeness(self, block: Block) -> list[Pair]:
-        """Each line of the shorter side faces the line of the longer that is most like it."""
-        if block.span not in self._pairs and self.diff.facing is not None:
-            self._pairs[block.span] = _pairs_by_flow(block, self.diff.facing)
         if block.span not in self._pairs:
-            old = [self.diff.before.lines[line][:_COMPARED_CHARACTERS] for line in block.left]
-            new = [self.diff.after.lines[line][:_COMPARED_CHARACTERS] for line in block.right]
-            if len(old) < len(new):
-                placed = dict(zip(_best_places(old, new), block.left, strict=True))
-                pairs = [Pair(placed.get(place), line) for place, line in enumerate(block.right)]
-            else:
-                placed = dict(zip(_best_places(new, old), block.right, strict=True))
-                pairs = [Pair(line, placed.get(place)) for place, line in enumerate(block.left)]
-            self._pairs[block.span] = pairs
+            self._pairs[block.span] = pairs_of(self.diff, block.left, block.right)
         return self._pairs[block.span]
 
 
@@ -341,30 +315,6 @@ def _join(parts: list[Sequence[int]]) -> Sequence[int]:
     return list(chain.from_iterable(parts))
 
 
-def facing_places(
-    left: Sequence[int], right: Sequence[int], facing: Mapping[int, int]
-) -> Iterator[tuple[int, int]]:
-    """Where in each of the two the lines are that face each other. The places ascend."""
-    place_of = {line: place for place, line in enumerate(left)}
-    last = -1
-    for j, line in enumerate(right):
-        if (i := place_of.get(facing.get(line, -1), -1)) > last:
-            yield i, j
-            last = i
-
-
-def _pairs_by_flow(block: Block, facing: Mapping[int, int]) -> list[Pair]:
-    """The lines between two that face each other share their rows."""
-    left, right = block.left, block.right
-    pairs: list[Pair] = []
-    done_i = done_j = 0
-    for i, j in facing_places(left, right, facing):
-        pairs += starmap(Pair, zip_longest(left[done_i:i], right[done_j:j]))
-        pairs.append(Pair(left[i], right[j]))
-        done_i, done_j = i + 1, j + 1
-    return [*pairs, *starmap(Pair, zip_longest(left[done_i:], right[done_j:]))]
-
-
 def _in_text_order(diff: Diff, on_right: bool) -> list[Span]:
     """The spans of a graph, cut and sorted so that one side reads as it was printed."""
     facing = diff.facing or {}
@@ -378,21 +328,3 @@ def _in_text_order(diff: Diff, on_right: bool) -> list[Span]:
             left, right = (others, lines) if on_right else (lines, others)
             spans.append(span._replace(left=left, right=right))
     return sorted(spans, key=lambda span: span.right[0] if on_right else span.left[0])
-
-
-def _best_places(few: list[str], many: list[str]) -> list[int]:
-    """An ascending place in `many` for each of `few`, with the most likeness in total."""
-    slack = len(many) - len(few)
-    # For the lines so far, the best way to place them that skips at most so many of `many`.
-    scores = [0.0] * (slack + 1)
-    places: list[tuple[int, ...]] = [()] * (slack + 1)
-    for index, line in enumerate(few):
-        for skipped in range(slack + 1):
-            place = index + skipped
-            # Squared, so that one close match counts for more than two poor ones.
-            score = scores[skipped] + fuzz.ratio(line, many[place]) ** 2
-            if skipped == 0 or score > scores[skipped - 1]:
-                scores[skipped], places[skipped] = score, (*places[skipped], place)
-            else:
-                scores[skipped], places[skipped] = scores[skipped - 1], places[skipped - 1]
-    return list(places[-1])

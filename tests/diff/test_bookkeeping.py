@@ -10,7 +10,7 @@ import irtui
 from irtui.model import Run, Snapshot, Unit
 from irtui.queries.listing import as_json, listed_rows
 from irtui.queries.opening_row import opening_row
-from irtui.recording.builder import judge
+from irtui.recording.judging import judge
 from tests.diff.test_soundness import functions_of, samples, snapshot, with_one_edit
 from tests.render.samples import sides
 from tests.support import chain, make_capture

@@ -3,8 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from irtui.dialects.aliases import aliases_in
 from irtui.dialects.llvm import ALIAS
-from irtui.diff.aliases import aliases_in, is_renumbering, numbered_like
+from irtui.diff.aliases import is_renumbering, numbered_like
 
 NUMBERS = st.lists(st.integers(0, 5), max_size=6)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from irtui.recording.builder import judge
+from irtui.recording.judging import judge
 from tests.differential import mlir_oracle
 from tests.differential.corpus import sample
 from tests.differential.mlir_oracle import meaning

@@ -6,7 +6,7 @@ print are also tested on their real output, in the other files of this folder.
 
 import pytest
 
-from irtui.recording.builder import judge
+from irtui.recording.judging import judge
 from tests.reading.support import read, read_files
 
 

@@ -5,7 +5,7 @@ import pytest
 from irtui.compilers.mlir.reader import pairs
 from irtui.diff import measure
 from irtui.model import Snapshot
-from irtui.recording.builder import judge
+from irtui.recording.judging import judge
 from tests.reading.support import read
 from tests.support import DATA, other_python, run, tool
 

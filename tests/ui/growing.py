@@ -1,7 +1,7 @@
 """A capture that a test writes by hand, one commit at a time."""
 
 from irtui.model import Names
-from irtui.recording.builder import judge
+from irtui.recording.judging import judge
 from irtui.store.writer import CaptureWriter
 
 

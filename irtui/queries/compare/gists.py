@@ -11,9 +11,9 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from irtui.dialects import Dialect, dialect_of
+from irtui.dialects.aliases import without_numbers
 from irtui.dialects.incidentals import without_incidentals
 from irtui.diff import diff_snapshots
-from irtui.diff.aliases import without_numbers
 from irtui.diff.align import align
 from irtui.diff.document import Document, split_lines
 from irtui.diff.lines import Memo, keys_of

@@ -11,7 +11,8 @@ import zstandard
 
 from irtui.compilers.plan import PassTime
 from irtui.model import Invocation, Run, Unit
-from irtui.recording.builder import CaptureBuilder, judge
+from irtui.recording.builder import CaptureBuilder
+from irtui.recording.judging import judge
 from irtui.store.writer import Verdict
 
 # Characters of IR. The runs of a batch share the text that they have in common.

@@ -43,7 +43,6 @@ _LOOP_START = re.compile(rf"; (?:Preheader|Loop|<label>):|{_LABEL}|  (?:%\S+ = |
 # The last line of a block. That of a switch is "]", and that of an invoke starts with "to".
 _TERMINATOR = re.compile(r" +(?:\w*br|\w*ret|unreachable|resume|\]|to|\S+ = catchswitch)\s")
 _ALIAS_USE = re.compile(r"[ {(]([!#]\d+)\b")
-_ALIAS_DEFINITION = re.compile(r"\n(?:attributes )?([!#]\d+) = ")
 _STRING = re.compile(r'"[^"]*"')
 _LOOP_HEADINGS = tuple(f"{heading}\n" for heading in HEADINGS)
 
@@ -135,7 +134,7 @@ class Dump:
         if self.form is not Form.MODULE:
             return False
         used = _ALIAS_USE.findall(_STRING.sub("", self.snapshot.text))
-        return not set(_ALIAS_DEFINITION.findall(self.snapshot.text)).issuperset(used)
+        return not self.document.aliases.keys() >= set(used)
 
 
 def split_body(body: str, is_one_function: bool = False) -> tuple[Dump | None, str]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Container, Iterator
 
 from irtui.compilers.llvm.reader.dumps import Dump, Form
+from irtui.dialects.aliases import renumber
 from irtui.dialects.llvm import ALIAS, IDENTIFIER, LLVM
 from irtui.diff import Document
-from irtui.diff.aliases import differs_only_in_numbering, partners_by_position, renumber
+from irtui.diff.aliases import differs_only_in_numbering, partners_by_position
 from irtui.model import NO_OPS, Row, Snapshot
 from irtui.store import Capture
 

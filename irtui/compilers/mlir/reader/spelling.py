@@ -10,9 +10,10 @@ from itertools import count
 from typing import NamedTuple
 
 from irtui.compilers.mlir.reader.tables import LONGEST_ALIAS, Tables
+from irtui.dialects.aliases import renumber
 from irtui.dialects.base import STRING
 from irtui.dialects.mlir import DISTINCT, DISTINCT_TOKEN
-from irtui.diff.aliases import partners_by_position, renumber
+from irtui.diff.aliases import partners_by_position
 from irtui.diff.document import split_lines
 
 # `#gpu.thread<x>` is printed as `<x>` where its place implies its name, unless it has an alias.
