@@ -1,31 +1,26 @@
-"""Runs a reader in a second process, which also diffs runs whenever the first falls behind."""
+"""Runs a reader in a second process, while the first stores what it finds."""
 
 import fcntl
-import mmap
 import multiprocessing
 import signal
 import threading
 import time
 from array import array
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
-from typing import Any
 
 from irtui.errors import IrtuiError
 from irtui.model import Report, ReportSink, Run, Unit
 from irtui.recording.builder import CaptureBuilder
-from irtui.recording.judging import judge
+from irtui.recording.parts import Message, PartSender, receive_part
 from irtui.store.writer import Verdict
 
-# A batch shares the text that its runs have in common, and should not keep the other side waiting.
-_BATCH_SECONDS = 0.02
+# A part shares the text that its runs have in common, and should not keep the other side waiting.
+_PART_SECONDS = 0.02
+_LARGE_TEXT = 1 << 20  # characters. Two such diffs are better made on two cores
 _POLL_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20
-_ENOUGH_BACKLOG = 400_000  # characters, which take about as long to diff as a batch to fill
-
-# A tag, and what goes with it. Plain tuples are the quickest to pickle.
-_Message = tuple[Any, ...]
 
 
 def read_ahead(read: Callable[[ReportSink], None], builder: CaptureBuilder) -> None:
@@ -33,14 +28,13 @@ def read_ahead(read: Callable[[ReportSink], None], builder: CaptureBuilder) -> N
     ours, theirs = multiprocessing.Pipe(duplex=False)
     with suppress(AttributeError, OSError):  # where allowed: a small pipe makes both sides wait
         fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    backlog = _Backlog()
     context = multiprocessing.get_context("fork")  # since `read` may hold an open stream
-    process = context.Process(target=_read, args=(read, _Sender(theirs, backlog), ours))
+    process = context.Process(target=_read, args=(read, theirs, ours))
     process.start()
     theirs.close()
     try:
-        _Receiver(builder, backlog).receive(ours)
-    except EOFError:
+        _Receiver(builder).receive(ours)
+    except (EOFError, OSError):  # the second, if it died in the middle of a part
         raise IrtuiError(
             "the process that was reading the dumps has died, perhaps for lack of memory. "
             "Try a part of them."
@@ -50,11 +44,12 @@ def read_ahead(read: Callable[[ReportSink], None], builder: CaptureBuilder) -> N
         process.join()
 
 
-def _read(read: Callable[[ReportSink], None], sender: "_Sender", other_end: Connection) -> None:
+def _read(read: Callable[[ReportSink], None], pipe: Connection, other_end: Connection) -> None:
     other_end.close()  # so that a write fails, and ends this process, once irtui is gone
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=sender.flush_regularly, daemon=True).start()
-    with suppress(BrokenPipeError):
+    with suppress(BrokenPipeError), closing(PartSender(pipe)) as parts:
+        sender = _Sender(parts)
+        threading.Thread(target=sender.flush_regularly, daemon=True).start()
         try:
             read(sender)
         except (IrtuiError, MemoryError) as error:
@@ -63,34 +58,15 @@ def _read(read: Callable[[ReportSink], None], sender: "_Sender", other_end: Conn
             sender.end(None)
 
 
-class _Backlog:
-    """The characters of IR that the receiver has yet to diff. Only the sender knows its size."""
-
-    def __init__(self) -> None:
-        self._added = 0
-        self._taken = memoryview(mmap.mmap(-1, 8)).cast("q")  # one number, which a fork shares
-
-    @property
-    def size(self) -> int:
-        return self._added - self._taken[0]
-
-    def add(self, size: int) -> None:
-        self._added += size
-
-    def take(self, size: int) -> None:
-        self._taken[0] += size
-
-
 class _Sender:
     """A sink that numbers runs and units from 1, since their identity does not cross a pipe."""
 
-    def __init__(self, pipe: Connection, backlog: _Backlog) -> None:
-        self._pipe = pipe
-        self._backlog = backlog
-        self._batch: list[_Message] = []
+    def __init__(self, parts: PartSender) -> None:
+        self._parts = parts
+        self._part: list[Message] = []
         self._noted: set[str] = set()
         self._deadline = 0.0
-        self._sending = threading.Lock()
+        self._filling = threading.RLock()
         self._runs = self._units = 0
 
     def add(self, run: Run) -> None:
@@ -98,58 +74,59 @@ class _Sender:
             run.id = self._runs = self._runs + 1
         for side in filter(None, (run.before, run.after)):
             _ = side.digest  # kept in the snapshot, and this process has more time to spare
-        verdict, size = None, _size_of_diff(run)
-        if size and self._backlog.size > _ENOUGH_BACKLOG:
-            verdict, size = judge(run), 0
-        self._backlog.add(size)
         _, *fields = vars(run).values()  # in the order of the class, which starts with the unit
-        self._batch.append(("run", self._number(run.unit), fields, verdict, size))
-        if time.monotonic() > self._deadline:
-            self._flush()
+        is_large = run.after is not None and len(run.after.text) > _LARGE_TEXT
+        self._put(("run", self._number(run.unit), fields), is_large and run.before != run.after)
 
     def describe(self, unit: Unit, report: Report) -> None:
-        self._batch.append(("report", self._number(unit), report))
+        self._put(("report", self._number(unit), report))
 
     def note(self, text: str) -> None:
         if text not in self._noted:
             self._noted.add(text)
-            self._batch.append(("note", text))
+            self._put(("note", text))
 
     def warn(self, text: str) -> None:
-        self._batch.append(("warn", text))
+        self._put(("warn", text))
 
     def end(self, error: Exception | None) -> None:
-        self._batch.append(("end", error))
-        self._flush()
+        with self._filling:
+            self._put(("end", error))
+            self._flush()
+            self._parts.wait()
 
     def flush_regularly(self) -> None:
-        """The reader may wait long on a pipe, with the latest runs still in the batch."""
+        """The reader may wait long on a pipe, with the latest runs still in the part."""
         with suppress(BrokenPipeError):
             while True:
                 time.sleep(_POLL_SECONDS)
                 self._flush()
 
+    def _put(self, message: Message, ends_part: bool = False) -> None:
+        with self._filling:
+            self._part.append(message)
+            if ends_part or time.monotonic() > self._deadline:
+                self._flush()
+
     def _flush(self) -> None:
-        with self._sending:
-            # The other thread may append meanwhile, so only what was sent is taken out.
-            if batch := self._batch[:]:
-                self._pipe.send(batch)
-                del self._batch[: len(batch)]
-            self._deadline = time.monotonic() + _BATCH_SECONDS
+        with self._filling:
+            part, self._part = self._part, []
+            if part:
+                self._parts.send(part)
+            self._deadline = time.monotonic() + _PART_SECONDS
 
     def _number(self, unit: Unit) -> int:
         if not unit.id:
             parent = self._number(unit.parent) if unit.parent else None
             unit.id = self._units = self._units + 1
             fields = unit.name, parent, unit.internal, unit.path, unit.ops
-            self._batch.append(("unit", unit.id, *fields))
+            self._put(("unit", unit.id, *fields))
         return unit.id
 
 
 class _Receiver:
-    def __init__(self, builder: CaptureBuilder, backlog: _Backlog) -> None:
+    def __init__(self, builder: CaptureBuilder) -> None:
         self._builder = builder
-        self._backlog = backlog
         self._units: dict[int, Unit] = {}
         # By the sender's number: the id and `nth` that the store gave each run, for its revisions.
         self._ids, self._nths = array("L", [0]), array("L", [0])
@@ -158,11 +135,11 @@ class _Receiver:
         while True:
             while not pipe.poll(_POLL_SECONDS):
                 self._builder.tick()
-            for message in pipe.recv():
+            part, verdicts = receive_part(pipe)
+            for index, message in enumerate(part):
                 match message:
-                    case "run", unit, fields, verdict, size:
-                        self._add(Run(self._units[unit], *fields), verdict)
-                        self._backlog.take(size)
+                    case "run", unit, fields:
+                        self._add(Run(self._units[unit], *fields), verdicts.get(index))
                     case "unit", number, name, parent, internal, path, ops:
                         above = self._units.get(parent)
                         self._units[number] = Unit(name, above, internal, path=path, ops=ops)
@@ -185,8 +162,3 @@ class _Receiver:
         run.id, run.nth = self._ids[number], self._nths[number]
         self._builder.add(run, verdict=verdict)
         self._ids[number], self._nths[number] = run.id, run.nth
-
-
-def _size_of_diff(run: Run) -> int:
-    before, after = run.before, run.after
-    return len(before.text) + len(after.text) if before and after and before != after else 0

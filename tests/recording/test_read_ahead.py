@@ -1,14 +1,21 @@
-"""Either of an import's two processes may diff a run, and the capture is the same."""
+"""Any of an import's processes may diff a run, and the capture is the same."""
 
+import os
+import signal
 import sqlite3
+import time
 from contextlib import closing
 
+import psutil
 import pytest
 
-from irtui.recording import read_ahead
+from irtui.errors import IrtuiError
+from irtui.recording import parts, read_ahead
 from irtui.recording.builder import CaptureBuilder, Title
 from irtui.recording.destination import Destination
+from irtui.recording.judging import judge
 from irtui.recording.logs import read_chunks
+from irtui.recording.processes import is_running
 from irtui.recording.progress import Progress
 from tests.support import run, tool
 
@@ -28,18 +35,83 @@ def _tables(path, fill):
         return {name: db.execute(f"SELECT * FROM {name}").fetchall() for name in names}
 
 
-@pytest.mark.parametrize("sides", [["before", "after"], ["before"]], ids=["paired", "revised"])
-@pytest.mark.parametrize("backlog", [-1, 5000, 1 << 60], ids=["reader", "both", "writer"])
-def test_the_capture_is_that_of_one_process(tmp_path, monkeypatch, sides, backlog):
+def _reader(sides=("before", "after")):
     flags = [word for side in sides for word in ("-mllvm", f"-print-{side}-all")]
     command = [tool("clang-19"), "-O1", "-g", *flags, "-S", "-o", "-", "-x", "c", "-"]
     log = run(*command, input=SOURCE).stderr
+    return lambda sink: read_chunks(sink, [log], "log")
 
-    def read(sink):
-        read_chunks(sink, [log], "log")
 
-    monkeypatch.setattr(read_ahead, "_ENOUGH_BACKLOG", backlog)
+def _shared(path, read):
+    return _tables(path, lambda builder: read_ahead.read_ahead(read, builder))
+
+
+def _slow_receiver(monkeypatch):
+    """Each run is a part, and the others have time to diff some before the receiver asks."""
+
+    def receive(pipe):
+        time.sleep(0.001)
+        return parts.receive_part(pipe)
+
+    monkeypatch.setattr(read_ahead, "_PART_SECONDS", -1)
+    monkeypatch.setattr(read_ahead, "_PIPE_BYTES", 4096)
+    monkeypatch.setattr(read_ahead, "receive_part", receive)
+
+
+@pytest.mark.parametrize("sides", [["before", "after"], ["before"]], ids=["paired", "revised"])
+@pytest.mark.parametrize("most_unsent", [0, 20_000, 1 << 30])
+@pytest.mark.parametrize("cores", [2, 5])
+def test_the_capture_is_that_of_one_process(tmp_path, monkeypatch, sides, most_unsent, cores):
+    def signed_judge(run):
+        (tmp_path / f"judge-{os.getpid()}").touch()
+        time.sleep(0.002)
+        return judge(run)
+
+    read = _reader(sides)
     plain = _tables(tmp_path / "plain.irtui", read)
-    shared = _tables(tmp_path / "two.irtui", lambda builder: read_ahead.read_ahead(read, builder))
+    _slow_receiver(monkeypatch)
+    monkeypatch.setattr(parts, "usable_cores", lambda: cores)
+    monkeypatch.setattr(parts, "_MOST_UNSENT", most_unsent)
+    monkeypatch.setattr(parts, "judge", signed_judge)
     assert len(plain["edits"]) > 10
-    assert shared == plain
+    assert _shared(tmp_path / "shared.irtui", read) == plain
+    if most_unsent > 1 << 20:
+        assert len(list(tmp_path.glob("judge-*"))) >= (1 if cores == 2 else 2)
+
+
+def test_helpers_that_die_cost_no_row(tmp_path, monkeypatch):
+    receiver = os.getpid()
+
+    def fatal_judge(run):
+        if os.getppid() != receiver:
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return judge(run)
+
+    read = _reader()
+    plain = _tables(tmp_path / "plain.irtui", read)
+    _slow_receiver(monkeypatch)
+    monkeypatch.setattr(parts, "usable_cores", lambda: 4)
+    monkeypatch.setattr(parts, "judge", fatal_judge)
+    assert _shared(tmp_path / "shared.irtui", read) == plain
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("is_killed", [True, False], ids=["killed", "raising"])
+def test_a_reader_that_dies_is_reported_and_leaves_no_helper(tmp_path, monkeypatch, is_killed):
+    def read(sink):
+        helpers = [str(child.pid) for child in psutil.Process().children()]
+        (tmp_path / "helpers").write_text(" ".join(helpers))
+        if is_killed:
+            os.kill(os.getpid(), signal.SIGKILL)
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(parts, "usable_cores", lambda: 4)
+    with pytest.raises(IrtuiError, match="has died"):
+        _shared(tmp_path / "shared.irtui", read)
+    helpers = list(map(int, (tmp_path / "helpers").read_text().split()))
+    assert len(helpers) == 3
+    deadline = time.monotonic() + 20
+    while any(map(is_running, helpers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -13,6 +13,7 @@ from irtui.compilers.options import Options
 from irtui.recording.builder import CaptureBuilder
 from irtui.recording.builds.task import MISSING, RULED_OUT, TRANSCRIPT, Task, record_task
 from irtui.recording.builds.transcript import replay
+from irtui.recording.cores import usable_cores
 from irtui.recording.job import Exit
 from irtui.recording.processes import kill_tree
 
@@ -36,8 +37,7 @@ class Workers:
         self._waiting: deque[Task] = deque()
         self._ruled_out: list[Task] = []
         self._running: dict[int, _Worker] = {}  # by pid
-        has_affinity = hasattr(os, "sched_getaffinity")
-        self._cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        self._cores = usable_cores()
 
     def add(self, task: Task) -> None:
         self.tasks += 1
