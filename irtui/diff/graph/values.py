@@ -38,10 +38,22 @@ class Evaluation:
         self.bodies: list[Body] = []
 
 
+class _Callees(NamedTuple):
+    module: Module
+    names: tuple[str, ...]
+
+    def texts(self) -> tuple[str | None, ...]:
+        return tuple(map(self.module.text_of, self.names))
+
+    def gists(self) -> tuple[str | None, ...]:
+        return tuple(map(self.module.gist_of, self.names))
+
+
 class Numbering:
     def __init__(self, old: Module, new: Module) -> None:
         self._numbers: dict[Hashable, int] = {}
         self._elements: dict[int | None, _Operands] = {}  # of each tuple
+        self._first_callees: dict[Hashable, _Callees] = {}  # by form and operands
         lines = sum(each.length for module in (old, new) for each in module.sections.values())
         self._ops_left = _OPS_PER_LINE * lines
 
@@ -99,7 +111,7 @@ class Numbering:
         """The number of the work, and the value that it gives."""
         key: Hashable = op.form, operands
         if op.callees:
-            key = key, *map(module.gist_of, op.callees)
+            key = key, self._called_work(key, _Callees(module, op.callees))
         number = self._numbers.setdefault(key, len(self._numbers))
         if op.role is _TUPLE:
             self._elements[number] = operands
@@ -108,6 +120,13 @@ class Numbering:
             if op.position < len(elements) and (element := elements[op.position]) is not None:
                 return number, element
         return number, number
+
+    def _called_work(self, key: Hashable, callees: _Callees) -> Hashable:
+        """None for that of the first op with this key. Most have no rival, so no callee is read."""
+        first = self._first_callees.setdefault(key, callees)
+        if callees.texts() == first.texts() or callees.gists() == first.gists():
+            return None
+        return callees.gists()
 
     def _part_of(self, value: int | None, positions: tuple[int, ...]) -> int | None:
         for position in positions:
