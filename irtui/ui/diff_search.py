@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from irtui.dialects.folding import demangled
@@ -59,14 +60,15 @@ class Matches:
             shown = demangled(abbreviate(text)) if has_symbols else abbreviate(text)
             return search(text) or (shown != text and search(shown))
 
+        is_respelled = has_symbols or document.dialect.shorthand
+        sieve = matches if is_respelled else search  # which runs no Python code for each line
         for index, span in enumerate(diff.spans):
             if not span.changed and not on_right:
                 continue  # an unchanged line counts once, on the right
-            for place, line in enumerate(span.right if on_right else span.left):
+            side = span.right if on_right else span.left
+            for place, line in compress(enumerate(side), map(sieve, map(lines.__getitem__, side))):
                 # Hiding the metadata is slow, so it is done only to lines that match with it.
-                if matches(lines[line]) and (
-                    diff.metadata or matches(without_metadata(lines[line]))
-                ):
+                if diff.metadata or matches(without_metadata(lines[line])):
                     yield _Match(index, on_right, place)
 
     def _place_of(self, position: Position) -> _Match:

@@ -259,10 +259,13 @@ class DiffView(Pane):
 
     def _go_to_start(self) -> None:
         """The first change, or the first that matches the search."""
-        self.move_to(self._rows.first_change if self._rows else 0, lines_above=_LINES_ABOVE_HUNK)
         matches = self._find_matches()
-        if matches and (match := matches.first_changed()):
+        match = matches.first_changed() if matches else None
+        if match and self._row_of(match) is not None:
             self._go_to_match(match)
+        else:
+            first = self._rows.first_change if self._rows else 0
+            self.move_to(first, lines_above=_LINES_ABOVE_HUNK)
 
     def _rearrange(self) -> None:
         """Lay the diff out afresh, with the cursor on the same line."""
@@ -328,5 +331,7 @@ class DiffView(Pane):
     def _go_to_match(self, match: Position) -> None:
         self.go_to_line(match)
         if self._painter:
-            self._x = self._painter.offset_showing_match(self.cursor, match.on_right)
-            self.restyle()
+            x = self._painter.offset_showing_match(self.cursor, match.on_right)
+            if x != self._x:
+                self._x = x
+                self.restyle()

@@ -102,14 +102,14 @@ class Pane(Widget):
 
     def page(self, direction: int) -> None:
         rows = direction * max(1, len(self.rows_in_sight) // 2)
-        self.top = max(0, min(self.top + rows, self._last_top()))
+        self.top = self._within_reach(self.top + rows)
         self.move(rows)
 
     def move_to(self, row: int, *, lines_above: int | None = None) -> None:
         """With `lines_above`, scroll so that the row has that many above it, where it can."""
         self.cursor = max(0, min(row, self.row_count - 1))
         if lines_above is not None:
-            self.top = min(self._top_for(self.cursor, lines_above), self._last_top())
+            self.top = self._within_reach(self._top_for(self.cursor, lines_above))
         self._reveal_cursor()
         self.cursor_moved()
         self.redraw()
@@ -158,7 +158,7 @@ class Pane(Widget):
         return range(start, max(start + 1, shown.stop * height // count))
 
     def on_resize(self) -> None:
-        self.top = min(self.top, self._last_top())
+        self.top = self._within_reach(self.top)
         self._reveal_cursor()
         self.redraw()
 
@@ -178,7 +178,7 @@ class Pane(Widget):
         self._scroll_by(-_WHEEL_ROWS)
 
     def _scroll_by(self, rows: int) -> None:
-        self.top = max(0, min(self.top + rows, self._last_top()))
+        self.top = self._within_reach(self.top + rows)
         self.redraw()
 
     def _reveal_cursor(self) -> None:
@@ -190,8 +190,13 @@ class Pane(Widget):
         top = max(top, self._top_ending_with(last_wanted))
         self.top = min(top, self.cursor)  # tall rows may leave no room for a margin
 
-    def _last_top(self) -> int:
-        return self._top_ending_with(self.row_count - 1) if self.row_count else 0
+    def _within_reach(self, top: int) -> int:
+        """The nearest top that leaves no room below the last row."""
+        if not self.row_count:
+            return 0
+        if top > self.row_count - self.body_height:  # only then must the last rows be measured
+            top = min(top, self._top_ending_with(self.row_count - 1))
+        return max(0, top)
 
     def _top_ending_with(self, row: int) -> int:
         return self._top_for(row, self.body_height - self.height_of(row))
