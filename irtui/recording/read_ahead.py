@@ -17,7 +17,7 @@ from irtui.recording.parts import Message, PartSender, receive_part
 from irtui.store.writer import Verdict
 
 # A part shares the text that its runs have in common, and should not keep the other side waiting.
-_PART_SECONDS = 0.02
+_PART_SECONDS = 0.01
 _LARGE_TEXT = 1 << 20  # characters. Two such diffs are better made on two cores
 _POLL_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20
