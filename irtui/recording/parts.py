@@ -6,13 +6,14 @@ and diffs those that no other has begun. So the first rows, which a viewer shows
 """
 
 import multiprocessing
-import os
 import pickle
 import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any
 
 from irtui.model import Run, Unit
@@ -55,12 +56,12 @@ class _Part:
 
 
 class PartSender:
-    """Make it before any thread starts, since it may fork."""
+    """Make it before any thread starts, since it may fork. On two cores, it is its own helper."""
 
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         cores = usable_cores()
-        self._helpers = _Helpers(min(cores - 1, _MOST_HELPERS), pipe) if cores > 2 else None
+        self._helpers = _Helpers(min(cores - 1, _MOST_HELPERS) if cores > 2 else 0, pipe)
         self._posting = ThreadPoolExecutor(1)
         self._unsent: deque[tuple[_Part, Future[None]]] = deque()
 
@@ -87,35 +88,38 @@ class PartSender:
             posted.result()
             self._unsent.popleft()
 
-    def close(self) -> None:
-        if self._helpers:
-            self._helpers.close()
-
     def _untaken(self) -> list[_Part]:
         return [part for part, _ in self._unsent if not part.is_taken]
 
 
 class _Helpers:
-    """Processes that only diff. If one fails, the receiver diffs its part."""
+    """Processes that only diff. The work goes on without any that dies or cannot start."""
 
-    def __init__(self, count: int, pipe: Connection) -> None:
-        # Not at the top: it is slow to import, and two cores have no use for it.
-        from concurrent.futures import ProcessPoolExecutor
+    def __init__(self, count: int, to_receiver: Connection) -> None:
+        self._offered: SimpleQueue[_Part] = SimpleQueue()
+        self._pipes: list[Connection] = []
+        with suppress(OSError):
+            for _ in range(count):
+                self._pipes.append(_start_helper(to_receiver))
+        for pipe in list(self._pipes):  # only now: a fork must not copy a running thread's locks
+            threading.Thread(target=self._keep_busy, args=(pipe,), daemon=True).start()
 
-        context = multiprocessing.get_context("fork")
-        self._processes = ProcessPoolExecutor(count, context, _end_with_parent, (pipe,))
-        self._processes.submit(int)  # the first task forks them all
-        self._threads = ThreadPoolExecutor(count)  # so that a part is taken only by an idle one
+    def __len__(self) -> int:
+        return len(self._pipes)
 
     def offer(self, part: _Part) -> None:
-        self._threads.submit(part.diff, self._ask)
+        self._offered.put(part)
 
-    def close(self) -> None:
-        """A process cannot end while its children wait for work."""
-        self._processes.shutdown()
+    def _keep_busy(self, pipe: Connection) -> None:
+        def ask(data: bytes) -> Verdicts:
+            pipe.send_bytes(data)
+            verdicts: Verdicts = pipe.recv()
+            return verdicts
 
-    def _ask(self, data: bytes) -> Verdicts:
-        return self._processes.submit(_judge_all, data).result()
+        with suppress(EOFError, OSError):
+            while True:
+                self._offered.get().diff(ask)
+        self._pipes.remove(pipe)
 
 
 def receive_part(pipe: Connection) -> tuple[list[Message], Verdicts]:
@@ -128,11 +132,16 @@ def _judge_all(data: bytes) -> Verdicts:
     return {index: judge(run) for index, run in runs.items() if run.before != run.after}
 
 
-def _end_with_parent(pipe: Connection) -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(0)
+def _start_helper(to_receiver: Connection) -> Connection:
+    ours, theirs = multiprocessing.Pipe()
 
-    pipe.close()  # so that the receiver notices if the sender dies
-    threading.Thread(target=watch, daemon=True).start()
+    def serve() -> None:
+        ours.close()  # so that this process ends with the sender
+        to_receiver.close()  # so that the receiver notices if the sender dies
+        with suppress(EOFError, OSError, MemoryError):
+            while True:
+                theirs.send(_judge_all(theirs.recv_bytes()))
+
+    with theirs:
+        multiprocessing.get_context("fork").Process(target=serve, daemon=True).start()
+    return ours

@@ -2,12 +2,13 @@
 
 import fcntl
 import multiprocessing
+import os
 import signal
 import threading
 import time
 from array import array
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from irtui.errors import IrtuiError
@@ -47,8 +48,8 @@ def read_ahead(read: Callable[[ReportSink], None], builder: CaptureBuilder) -> N
 def _read(read: Callable[[ReportSink], None], pipe: Connection, other_end: Connection) -> None:
     other_end.close()  # so that a write fails, and ends this process, once irtui is gone
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(BrokenPipeError), closing(PartSender(pipe)) as parts:
-        sender = _Sender(parts)
+    with suppress(BrokenPipeError):
+        sender = _Sender(PartSender(pipe))
         threading.Thread(target=sender.flush_regularly, daemon=True).start()
         try:
             read(sender)
@@ -97,10 +98,12 @@ class _Sender:
 
     def flush_regularly(self) -> None:
         """The reader may wait long on a pipe, with the latest runs still in the part."""
+        receiver = multiprocessing.parent_process()
         with suppress(BrokenPipeError):
-            while True:
+            while receiver and receiver.is_alive():
                 time.sleep(_POLL_SECONDS)
                 self._flush()
+        os._exit(0)  # irtui was killed, and the pipe may never bring another line
 
     def _put(self, message: Message, ends_part: bool = False) -> None:
         with self._filling:

@@ -1,10 +1,12 @@
 """Any of an import's processes may diff a run, and the capture is the same."""
 
+import multiprocessing
 import os
 import signal
 import sqlite3
 import time
 from contextlib import closing
+from multiprocessing.connection import Connection
 
 import psutil
 import pytest
@@ -44,6 +46,13 @@ def _reader(sides=("before", "after")):
 
 def _shared(path, read):
     return _tables(path, lambda builder: read_ahead.read_ahead(read, builder))
+
+
+def _wait_until(is_done):
+    deadline = time.monotonic() + 20
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def _slow_receiver(monkeypatch):
@@ -97,6 +106,44 @@ def test_helpers_that_die_cost_no_row(tmp_path, monkeypatch):
     assert (tmp_path / "died").exists()
 
 
+def test_helpers_that_die_in_the_middle_of_an_answer_cost_no_row(tmp_path, monkeypatch):
+    receiver, send = os.getpid(), Connection.send
+
+    def fatal_send(pipe, answer):
+        if os.getppid() != receiver:
+            (tmp_path / "died").touch()
+            os.write(pipe.fileno(), (1000).to_bytes(4, "big") + b"half")
+            os.kill(os.getpid(), signal.SIGKILL)
+        send(pipe, answer)
+
+    read = _reader()
+    plain = _tables(tmp_path / "plain.irtui", read)
+    _slow_receiver(monkeypatch)
+    monkeypatch.setattr(parts, "usable_cores", lambda: 4)
+    monkeypatch.setattr(Connection, "send", fatal_send)
+    assert _shared(tmp_path / "shared.irtui", read) == plain
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("allowed", [0, 2])
+def test_helpers_that_cannot_start_cost_no_row(tmp_path, monkeypatch, allowed):
+    forks, fork = [], os.fork
+
+    def limited_fork():
+        forks.append(None)
+        if len(forks) > 1 + allowed:
+            (tmp_path / "refused").touch()
+            raise BlockingIOError
+        return fork()
+
+    read = _reader()
+    plain = _tables(tmp_path / "plain.irtui", read)
+    monkeypatch.setattr(parts, "usable_cores", lambda: 6)
+    monkeypatch.setattr(os, "fork", limited_fork)
+    assert _shared(tmp_path / "shared.irtui", read) == plain
+    assert (tmp_path / "refused").exists()
+
+
 @pytest.mark.parametrize("is_killed", [True, False], ids=["killed", "raising"])
 def test_a_reader_that_dies_is_reported_and_leaves_no_helper(tmp_path, monkeypatch, is_killed):
     def read(sink):
@@ -111,7 +158,21 @@ def test_a_reader_that_dies_is_reported_and_leaves_no_helper(tmp_path, monkeypat
         _shared(tmp_path / "shared.irtui", read)
     helpers = list(map(int, (tmp_path / "helpers").read_text().split()))
     assert len(helpers) == 3
-    deadline = time.monotonic() + 20
-    while any(map(is_running, helpers)):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    _wait_until(lambda: not any(map(is_running, helpers)))
+
+
+def test_a_reader_that_waits_for_input_ends_when_irtui_is_killed(tmp_path, monkeypatch):
+    def read(sink):
+        (tmp_path / "waiting").touch()
+        time.sleep(60)
+
+    monkeypatch.setattr(parts, "usable_cores", lambda: 4)
+    context = multiprocessing.get_context("fork")
+    irtui = context.Process(target=_shared, args=(tmp_path / "shared.irtui", read))
+    irtui.start()
+    _wait_until((tmp_path / "waiting").exists)
+    others = [child.pid for child in psutil.Process(irtui.pid).children(recursive=True)]
+    irtui.kill()
+    assert len(others) == 4
+    _wait_until(lambda: not any(map(is_running, others)))
+    irtui.join()
