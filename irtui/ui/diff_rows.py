@@ -22,7 +22,7 @@ from irtui.ui.drawing import draw
 
 # The overview of changes and the scrollbar, down the right side.
 EDGE_WIDTH = 2
-# A line wraps onto at most this many. Scrolling sideways shows the rest.
+# By default a line wraps onto at most this many. Scrolling sideways shows the rest.
 _MOST_WRAPS = 10
 _BLAME_WIDTH = 20
 # Around a line's number: the cursor before it, and a sign and a space after it.
@@ -87,6 +87,7 @@ class RowPainter:
             if pattern and cell.line and cell.is_right == on_right:
                 found = pattern.search(cell.line.text)
                 first, last = cell.cuts[0].start, cell.cuts[-1].stop
+                last -= last < len(cell.line.text)  # an ellipsis takes its place
                 if found and (found.start() < first or found.end() > last):
                     return max(0, found.start() - cell.room // 3)
         return self._look.x
@@ -164,10 +165,18 @@ class RowPainter:
         is_found = look.search and look.search.search(line.text)
         return line.sign in "+-" and len(line.text) > room and not is_found
 
-    def _cut(self, line: Line, room: int) -> list[range]:
+    def _most_cuts(self, line: Line, room: int) -> int:
         look = self._look
-        wraps = look.wrap is Wrap.ALL or (look.wrap is Wrap.CHANGES and line.sign in "+-")
-        most_cuts = max(1, min(_MOST_WRAPS, look.height // 2)) if wraps else 1
+        if look.wrap is not Wrap.CHANGES:
+            return look.height if look.wrap is Wrap.ALL else 1
+        if line.sign not in "+-":
+            found = look.search and len(line.text) > room and look.search.search(line.text)
+            if not found or found.end() < room:
+                return 1
+        return max(1, min(_MOST_WRAPS, look.height // 2))
+
+    def _cut(self, line: Line, room: int) -> list[range]:
+        look, most_cuts = self._look, self._most_cuts(line, room)
         text = line.text[look.x : look.x + room * most_cuts]
         cuts: list[range] = []
         start = 0

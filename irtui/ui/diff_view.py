@@ -150,10 +150,10 @@ class DiffView(Pane):
         self._wrap = _NEXT_WRAP[self._wrap]
         self._x = 0
         self.restyle()
+        self._reveal_match()
 
     def sideways(self, direction: int) -> None:
-        self._x = max(0, self._x + direction * _SIDEWAYS_STEP)
-        self.restyle()
+        self._scroll_to_column(max(0, self._x + direction * _SIDEWAYS_STEP))
 
     def restyle(self) -> None:
         """Forget the rows that have been drawn, since their look has changed."""
@@ -193,6 +193,8 @@ class DiffView(Pane):
         self.highlight(pattern_of(text) if text else None)
 
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        if self._pattern:  # which may have scrolled to its match
+            self._x = 0
         self._pattern, self._matches = pattern, None
         self.restyle()
         self._jump_to_match(0)
@@ -233,9 +235,8 @@ class DiffView(Pane):
             return [draw(self.palette, self.size.width, [], on="bar")]
         # The wheel can scroll the cursor out of sight. Then the function at the top is named.
         function = self._function_at(self.cursor if self.cursor in self.rows_in_sight else self.top)
-        header = DiffHeader(
-            self._headings, self._rows.mode, function, self._progress(), self.is_active
-        )
+        progress = (f"from column {self._x + 1} · " if self._x else "") + self._progress()
+        header = DiffHeader(self._headings, self._rows.mode, function, progress, self.is_active)
         return [header.draw(self.palette, self.size.width)]
 
     @property
@@ -274,6 +275,7 @@ class DiffView(Pane):
         row = self._row_of(position) if position else None
         self.top = 0
         self.move_to(self.cursor if row is None else row, lines_above=lines_above)
+        self._reveal_match()
 
     def _lay_out(self) -> None:
         """It draws nothing, since the cursor is yet to be placed."""
@@ -329,9 +331,17 @@ class DiffView(Pane):
             self._go_to_match(matches.next_from(position, direction))
 
     def _go_to_match(self, match: Position) -> None:
+        self._scroll_to_column(0)
         self.go_to_line(match)
-        if self._painter:
-            x = self._painter.offset_showing_match(self.cursor, match.on_right)
-            if x != self._x:
-                self._x = x
-                self.restyle()
+        self._reveal_match()
+
+    def _reveal_match(self) -> None:
+        """Scroll sideways, if the cursor's line has a match that wrapping does not show."""
+        if self._pattern and self._painter and (position := self.position):
+            x = self._painter.offset_showing_match(self.cursor, position.on_right)
+            self._scroll_to_column(x)
+
+    def _scroll_to_column(self, x: int) -> None:
+        if x != self._x:
+            self._x = x
+            self.restyle()

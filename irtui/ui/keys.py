@@ -80,9 +80,7 @@ SECTIONS = {
         Key("/", "Search the diff", "questions.search"),
         Key("u", "Two panes, or unified", "diff.toggle_unified"),
         Key("z", "Open or close all folds: unchanged lines and repeats", "diff.toggle_folds"),
-        Key(
-            "w", "Shorten long changed lines, wrap all lines whole, or wrap none", "diff.cycle_wrap"
-        ),
+        Key("w", "Shorten long changed lines, wrap all lines, or wrap none", "diff.cycle_wrap"),
         Key("r", "Raw text: mangled names, and renamed values as changes", "selection.toggle_raw"),
         Key("m", "Show or hide metadata and bookkeeping", "selection.toggle_metadata"),
         Key("<", "The before, full-screen", "panes.toggle_side", (Mode.BEFORE,)),

@@ -33,7 +33,7 @@ def title_pieces(listing: Listing, choice: Choice, is_active: bool, width: int) 
         facts.append(choice.sort.value)
     elif choice.by_function is False:
         facts.append("as they ran")
-    facts.append(f"{listing.no_ops:,} no-ops {'shown' if choice.no_ops else 'hidden'}")
+    facts.append(f"{plural(listing.no_ops, 'no-op')} {'shown' if choice.no_ops else 'hidden'}")
     if listing.hidden_libraries and not choice.internal:
         facts.append(f"{listing.hidden_libraries:,} library")
     count = plural(listing.row_count, "match" if choice.is_narrowed else "row")

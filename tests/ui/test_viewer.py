@@ -201,6 +201,37 @@ async def test_search_opens_folds_and_wraps_around():
         assert "HloModule" in user.cursor_line
 
 
+def _with_a_long_line(tmp_path, words):
+    long = "start " + "word " * words + "needle"
+    runs = chain("text", f"a\n{long}\n", ("one", f"b\n{long}\n"))
+    return make_capture(tmp_path / "a.irtui", runs)
+
+
+async def test_a_match_past_the_edge_wraps_its_line(tmp_path):
+    async with viewing(_with_a_long_line(tmp_path, 40)) as user:
+        assert "needle" not in user.screen
+        screen = await user.answer("/", "ne+dle")
+        assert "needle" in screen and "start" in screen and "1+ b" in screen
+
+
+async def test_a_far_match_stays_in_sight_until_the_search_ends(tmp_path):
+    async with viewing(_with_a_long_line(tmp_path, 2000)) as user:
+        screen = await user.answer("/", "ne+dle")
+        assert "needle" in screen and "from column" in screen
+        for key in "wwwuu":
+            assert "needle" in await user.press(key)
+        await user.pilot.resize_terminal(90, 30)
+        assert "needle" in await user.press()
+        screen = await user.press("escape")
+        assert "1+ b" in screen and "from column" not in screen
+
+
+async def test_a_wrapped_line_may_fill_the_pane(tmp_path):
+    async with viewing(_with_a_long_line(tmp_path, 200)) as user:
+        screen = await user.press("w")
+        assert "needle" in screen and screen.count("word") == 2 * 200
+
+
 async def test_a_range_shows_the_combined_diff(tmp_path):
     runs = chain("text", "a\nb\n", ("one", "x\nb\n"), ("two", "y\nb\n"), ("three", "y\nc\n"))
     async with viewing(make_capture(tmp_path / "a.irtui", runs)) as user:
@@ -449,7 +480,7 @@ async def test_a_revision_that_adds_no_row_shows(tmp_path):
     with Growing(tmp_path) as growing:
         growing.commit(*runs)
         async with viewing(growing.path) as user:
-            assert "1 no-ops hidden" in user.screen and "second" not in user.screen
+            assert "1 no-op hidden" in user.screen and "second" not in user.screen
             runs[-1].after = Snapshot("text", "c\n")
             growing.commit(runs[-1])
             await user.wait_for("second")
