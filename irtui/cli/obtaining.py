@@ -14,6 +14,7 @@ from irtui.cli.record import record_and_report, save_copy
 from irtui.cli.target import Target
 from irtui.errors import IrtuiError
 from irtui.opening import open_capture
+from irtui.queries.opening_row import wait_for_opening_row
 from irtui.recording.background import BackgroundImport
 from irtui.recording.job import Exit, Import, Job
 
@@ -66,6 +67,8 @@ def _import_in_background(job: Import, target: Target, resources: ExitStack) -> 
     resources.callback(importing.stop)
     import_module("irtui.ui.app")  # it is slow to import, so do that while the first rows are read
     path = importing.wait_for_rows()
+    with open_capture(path, target.words[0]) as capture:
+        wait_for_opening_row(capture)
     if target.output:
         resources.callback(say, f"saved {path}")
         resources.callback(importing.wait)

@@ -1,5 +1,6 @@
 """Which row to show first."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ from irtui.dialects import dialect_of
 from irtui.diff import bookkeeping_of, measure
 from irtui.model import Kind, Row, Status
 from irtui.store import Capture
+
+_PATIENCE_SECONDS = 1.0
+_POLL_SECONDS = 0.01
 
 
 class _Drawbacks(NamedTuple):
@@ -20,18 +24,27 @@ class _Drawbacks(NamedTuple):
 
 def opening_row(capture: Capture, rows: Iterable[Row]) -> Row | None:
     """The first pass that changed the user's code, or the nearest thing to that."""
-
-    def drawbacks(row: Row) -> _Drawbacks:
-        return _Drawbacks(
-            is_internal=row.unit.internal,
-            is_no_pass=row.kind is not Kind.PASS,
-            is_no_change=row.status is not Status.CHANGED or not row.size,
-            is_under_no_function=dialect_of(row.ir).goes_by_function and not row.function,
-        )
-
-    ranked = sorted(rows, key=drawbacks)
+    ranked = sorted(rows, key=_drawbacks)
     real = (row for row in ranked if not _is_only_bookkeeping(capture, row))
     return next(real, ranked[0] if ranked else None)
+
+
+def wait_for_opening_row(capture: Capture) -> None:
+    """An import's first rows are often a library's, or change only declarations."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not capture.ending and time.monotonic() < deadline:
+        if any(not any(_drawbacks(row)) for row in capture.rows(statuses=[Status.CHANGED])):
+            return
+        time.sleep(_POLL_SECONDS)
+
+
+def _drawbacks(row: Row) -> _Drawbacks:
+    return _Drawbacks(
+        is_internal=row.unit.internal,
+        is_no_pass=row.kind is not Kind.PASS,
+        is_no_change=row.status is not Status.CHANGED or not row.size,
+        is_under_no_function=dialect_of(row.ir).goes_by_function and not row.function,
+    )
 
 
 def _is_only_bookkeeping(capture: Capture, row: Row) -> bool:
