@@ -17,7 +17,7 @@ from statistics import median
 
 import inputs
 from inputs import EVERY_PASS, EXAMPLES, OPT, TRANSFORMER
-from measure import Command, Cost, Terminal, cost, first_frame
+from measure import Command, Cost, Terminal, cost, first_frame, in_turn
 
 import irtui
 
@@ -36,6 +36,11 @@ def report(work: str, ours: Cost, beside: str = "", theirs: Cost | None = None) 
     ratio = f"{theirs.seconds:.3f} | {ours.seconds / theirs.seconds:.2f}" if theirs else " | "
     memory = f"{ours.mebibytes:.0f}" if ours.mebibytes and ours.seconds > 0.5 else ""
     print(f"| {work} | {ours.seconds:.3f} | {memory} | {beside} | {ratio} |", flush=True)
+
+
+def compare(work: str, ours: Command, beside: str, theirs: Command, runs: int = 3) -> None:
+    our_cost, their_cost = in_turn(ours, theirs, runs=runs)
+    report(work, our_cost, beside, their_cost)
 
 
 def record(name: str, *target: str | Path) -> Command:
@@ -61,14 +66,12 @@ def recording() -> None:
     spool.mkdir(exist_ok=True)
     sizes = [0]
     command = ["env", f"TMPDIR={spool}", *record("xla", *TRANSFORMER)]
-    ours = cost(command)
     cost(command, 1, lambda: sizes.append(size_of(spool)))
-    report(
-        "Record `transformer_step.py 24`", ours, "the plain script", cost([*python, *TRANSFORMER])
-    )
-    flags = f"XLA_FLAGS=--xla_dump_to={spool} --xla_dump_hlo_pass_re=.+"
-    raw = ["sh", "-c", f'rm -rf "{spool}"; exec "$@"', "sh", "env", flags, *python, *TRANSFORMER]
-    report("The same", ours, "XLA's raw dump alone", cost(raw))
+    flags = f"XLA_FLAGS=--xla_dump_to={spool}/raw --xla_dump_hlo_pass_re=.+"
+    raw = ["sh", "-c", 'rm -rf "$0"/raw; exec "$@"', spool, "env", flags, *python, *TRANSFORMER]
+    ours, plain, dumping = in_turn(command, [*python, *TRANSFORMER], raw)
+    report("Record `transformer_step.py 24`", ours, "the plain script", plain)
+    report("The same", ours, "XLA's raw dump alone", dumping)
     shutil.rmtree(spool)
 
     Path("many_jits.py").write_text(inputs.MANY_JITS)
@@ -78,24 +81,14 @@ def recording() -> None:
         [Path("many_jits.py")],
     ):
         name = " ".join([Path(script[0]).name, *map(str, script[1:])])
-        ours, plain = cost(record("script", *script)), cost([*python, *script])
-        report(f"Record `{name}`", ours, "the plain script", plain)
+        compare(f"Record `{name}`", record("script", *script), "the plain script", python + script)
     small = [TRANSFORMER[0], "2"]
-    report(
-        "Record `--deep transformer_step.py 2`",
-        cost(record("deep", "--deep", *small)),
-        "the plain script",
-        cost([*python, *small]),
-    )
+    ours = record("deep", "--deep", *small)
+    compare("Record `--deep transformer_step.py 2`", ours, "the plain script", [*python, *small])
 
     inputs.large_module()
     log = ["sh", "-c", '"$@" 2> written.log', "sh", *OPT, *EVERY_PASS]
-    report(
-        "Record `opt -O2`",
-        cost(record("opt", "--", *OPT)),
-        "writing the log that peers need",
-        cost(log),
-    )
+    compare("Record `opt -O2`", record("opt", "--", *OPT), "writing the log that peers need", log)
 
     print(f"\nDisk at peak while recording XLA: {max(sizes) / size_of(dump):.2f} of the dump.")
     for name, source in (("xla", dump), ("opt", "written.log")):
@@ -108,11 +101,11 @@ def model() -> None:
     """.ci/run makes the environment."""
     python = EXAMPLES.parent / ".venv-models" / "bin" / "python"
     script = EXAMPLES / "xla" / "flax_train.py"
-    ours = cost(record("flax", "--python", python, script))
-    report("Record `flax_train.py`", ours, "the plain script", cost([python, script]))
+    ours = record("flax", "--python", python, script)
+    compare("Record `flax_train.py`", ours, "the plain script", [python, script])
     with irtui.open("flax.irtui") as capture:
         last = str([row.id for row in capture.rows() if row.name == "scheduling"][-1])
-    listing = cost([*IRTUI, "list", "flax.irtui"], 5)
+    listing = [*IRTUI, "list", "flax.irtui"]
     for command, *words in (
         ["units"],
         ["stats", "--memory"],
@@ -120,15 +113,15 @@ def model() -> None:
         ["source", "flax_train.py:37"],
         ["blame", last],
     ):
-        ours = cost([*IRTUI, command, "flax.irtui", *words], 5)
-        report(f"`{shlex.join([command, *words])}`", ours, "`list`", listing)
+        ours = [*IRTUI, command, "flax.irtui", *words]
+        compare(f"`{shlex.join([command, *words])}`", ours, "`list`", listing, 5)
     _time_views("flax.irtui", f":{last}\r")
 
     script = EXAMPLES / "tvm" / "onnx_net.py"
-    ours = cost(record("onnx", "--python", python, script))
-    report("Record `onnx_net.py`", ours, "the plain script", cost([python, script]))
-    listing = cost([*IRTUI, "list", "onnx.irtui"], 5)
-    report("Its `links`", cost([*IRTUI, "links", "onnx.irtui"], 5), "`list`", listing)
+    ours = record("onnx", "--python", python, script)
+    compare("Record `onnx_net.py`", ours, "the plain script", [python, script])
+    listing = [*IRTUI, "list", "onnx.irtui"]
+    compare("Its `links`", [*IRTUI, "links", "onnx.irtui"], "`list`", listing, 5)
 
 
 def _time_views(path: str, way_there: str) -> None:
@@ -161,22 +154,22 @@ def torch() -> None:
     emptied = ["sh", "-c", 'rm -rf "$0"; mkdir "$0"; exec "$@"', str(cache)]
     # The precompiled header of Inductor's C++ is kept under TMPDIR.
     cold = [*emptied, "env", f"TORCHINDUCTOR_CACHE_DIR={cache}", f"TMPDIR={cache}"]
-    ours = cost([*cold, *record("torch", "--python", python, script)])
-    report("Record `encoder_step.py`", ours, "a cold compile", cost([*cold, python, script]))
+    ours = [*cold, *record("torch", "--python", python, script)]
+    compare("Record `encoder_step.py`", ours, "a cold compile", [*cold, python, script])
 
 
 def cpp() -> None:
     for source in [*inputs.cpp_sources(), inputs.large_source()]:
         command = ["clang-22", "-O2", "-g", "-c", source]
-        ours, plain = cost(record("cpp", "--", *command)), cost(command)
-        report(f"Record `{source.name}`, `-O2 -g`", ours, "the plain compile", plain)
+        ours = record("cpp", "--", *command)
+        compare(f"Record `{source.name}`, `-O2 -g`", ours, "the plain compile", command)
 
 
 def builds() -> None:
     for clang in ("clang-22", "clang-19"):
         make = ["make", "-C", inputs.zlib(), "-B", "-j2", f"CC={clang}", "libz.a"]
-        ours = cost(record("zlib", "--function", "^longest_match$", "--", *make))
-        report(f"Record one function of zlib, {clang}", ours, "the plain `make -j2`", cost(make))
+        ours = record("zlib", "--function", "^longest_match$", "--", *make)
+        compare(f"Record one function of zlib, {clang}", ours, "the plain `make -j2`", make)
 
 
 def large_build() -> None:
@@ -192,36 +185,27 @@ def large_build() -> None:
 
 def logs() -> None:
     log = inputs.large_log()
-    md5, whole = cost(["md5sum", log], 5), cost(record("log", log), 5)
+    md5, whole = in_turn(["md5sum", log], record("log", log), runs=5)
     name = f"{log.stat().st_size / 1e6:.0f} MB log"
     report(f"{name}: first usable screen", first_frame([*IRTUI, log], "hunk 1/"), "`md5sum`", md5)
     report(f"{name}: every row and count", whole, "`md5sum`", md5)
     if shutil.which("optdiff"):
         report("The same", whole, "`optdiff -s`", cost(["optdiff", "-s", log]))
     cost(["sh", "-c", f"gzip -1 -c {log} > log.gz"], 1)
-    report(
-        "The same, gzipped",
-        cost(record("log", "log.gz")),
-        "`gzip -t`",
-        cost(["gzip", "-t", "log.gz"]),
-    )
+    compare("The same, gzipped", record("log", "log.gz"), "`gzip -t`", ["gzip", "-t", "log.gz"])
     dump = inputs.xla_dump()
-    beside = cost(["sh", "-c", f"cat {dump}/*.txt | md5sum"])
-    report(
-        f"{size_of(dump) / 1e6:.0f} MB XLA folder", cost(record("folder", dump)), "`md5sum`", beside
-    )
+    beside = ["sh", "-c", f"cat {dump}/*.txt | md5sum"]
+    compare(f"{size_of(dump) / 1e6:.0f} MB XLA folder", record("folder", dump), "`md5sum`", beside)
     for kind, make, size in (
         ("MLIR log", inputs.mlir_log, 500),
         ("TVM log", inputs.tvm_log, 20),
         ("log of one function with 4,000 branches", inputs.branches_log, 4000),
     ):
         log, small = make(size), make(size // 10)
-        whole = cost(record("other", log))
-        report(
-            f"{log.stat().st_size / 1e6:.0f} MB {kind}", whole, "`md5sum`", cost(["md5sum", log])
-        )
+        whole, md5, tenth = in_turn(record("other", log), ["md5sum", log], record("other", small))
+        report(f"{log.stat().st_size / 1e6:.0f} MB {kind}", whole, "`md5sum`", md5)
         shorter = f"one {log.stat().st_size / small.stat().st_size:.1f} times shorter"
-        report("The same", whole, shorter, cost(record("other", small)))
+        report("The same", whole, shorter, tenth)
 
 
 def viewer() -> None:
@@ -307,12 +291,8 @@ def commands() -> None:
     opt = recorded("log", inputs.large_log())
     for pattern in ("all-reduce", r"transpose\("):
         plain = ["sh", "-c", f"grep -rE '{pattern}' {dump} | cat"]
-        report(
-            f"`grep '{pattern}'`",
-            cost([*IRTUI, "grep", xla, pattern]),
-            "`grep -r` of the dump",
-            cost(plain),
-        )
+        ours = [*IRTUI, "grep", xla, pattern]
+        compare(f"`grep '{pattern}'`", ours, "`grep -r` of the dump", plain, 5)
     with irtui.open(xla) as capture:
         last = str(next(row.id for row in capture.rows() if row.name == "scheduling"))
     api = f"import irtui; c = irtui.open({opt!r}); [c.snapshot(r.after) for r in c.rows()]"
@@ -348,7 +328,7 @@ def bisect() -> None:
     ):
         command = [*IRTUI, "bisect", "--force", "-o", "bisect.irtui", "--check", check, "--"]
         checked = ["sh", "-c", f'"$@" > output && {check} < output', "sh", *plain]
-        report(f"Bisect {name}", cost([*command, *plain]), "the plain run", cost(checked))
+        compare(f"Bisect {name}", [*command, *plain], "the plain run", checked)
 
 
 def ssh() -> None:
@@ -368,7 +348,7 @@ def ssh() -> None:
 
 
 def scale() -> None:
-    once, tenfold = (cost(record("log", inputs.large_log(times))) for times in (1, 10))
+    once, tenfold = in_turn(*(record("log", inputs.large_log(times)) for times in (1, 10)))
     report("Import a log ten times as long", tenfold, f"once ({once.mebibytes:.0f} MiB)", once)
     small, large = ([*IRTUI, inputs.many_rows(count)] for count in (100_000, 1_000_000))
     report(
