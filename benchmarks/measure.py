@@ -49,7 +49,7 @@ def cost(command: Command, runs: int = 3, watch: Callable[[], object] | None = N
 
 
 def in_turn(*commands: Command, runs: int = 3) -> list[Cost]:
-    """The median of each. They take turns, so that a slow minute of the machine's slows them all."""
+    """The median of each. They take turns, so that a busy minute slows them all."""
     rounds = [[cost(command, 1) for command in commands] for _ in range(runs)]
     return [sorted(results)[runs // 2] for results in zip(*rounds, strict=True)]
 
