@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -36,12 +36,18 @@ class Wrap(Enum):
     ALL = auto()
     NONE = auto()
 
+    def most_lines(self, height: int) -> int:
+        """For one row, in a pane of that height."""
+        if self is Wrap.CHANGES:
+            return max(1, min(_MOST_WRAPS, height // 2))
+        return height if self is Wrap.ALL else 1
+
 
 class Look(NamedTuple):
     palette: Palette
     width: int
-    height: int
     wrap: Wrap
+    most_lines: int  # for one row
     x: int  # characters scrolled off to the left
     search: re.Pattern[str] | None
     origins: Sequence[Origin | None]  # of the after's lines, while blaming
@@ -75,10 +81,20 @@ class RowPainter:
         self._digits = len(str(max(len(diff.before.lines), len(diff.after.lines))))
         self._width = max(_LEAST_WIDTH, look.width) - EDGE_WIDTH
         self._cells = lru_cache(_REMEMBERED_ROWS)(self._find_cells)
+        self._overview = lru_cache(1)(self._find_overview)
         self.draw = lru_cache(_REMEMBERED_ROWS)(self._draw)
 
     def height(self, row: int) -> int:
         return max((len(cell.cuts) for cell in self._cells(row)), default=1)
+
+    def paint_around(self, middle: int, height: int) -> None:
+        """Enough rows to fill the pane, wherever on it that one stands."""
+        for rows in (range(middle, len(self._layout)), reversed(range(middle))):
+            lines = 0
+            for row in rows:
+                lines += len(self.draw(row, None))
+                if lines >= height:
+                    break
 
     def offset_showing_match(self, row: int, on_right: bool) -> int:
         """How far to scroll sideways so that a row's first match is in sight."""
@@ -92,19 +108,18 @@ class RowPainter:
                     return max(0, found.start() - cell.room // 3)
         return self._look.x
 
-    def with_overview(self, lines: list[Strip], thumb: range) -> list[Strip]:
+    def with_overview(self, lines: list[Strip], thumb: range, height: int) -> list[Strip]:
         """A diff that fits on screen has no thumb, and needs no overview either."""
         palette = self._look.palette
-        lines += [Strip.blank(self._width, palette())] * (self._look.height - len(lines))
+        lines += [Strip.blank(self._width, palette())] * (height - len(lines))
         return [
             line + _edge(palette, sign if thumb else " ", y in thumb)
-            for y, (line, sign) in enumerate(zip(lines, self._overview, strict=False))
+            for y, (line, sign) in enumerate(zip(lines, self._overview(height), strict=False))
         ]
 
-    @cached_property
-    def _overview(self) -> list[str]:
+    def _find_overview(self, height: int) -> list[str]:
         """For each line of the scrollbar, what kind of change lies there: "~" if both kinds."""
-        layout, height = self._layout, self._look.height
+        layout = self._layout
         signs = [" "] * height
         if layout.diff.is_lowering:
             return signs
@@ -167,13 +182,11 @@ class RowPainter:
 
     def _most_cuts(self, line: Line, room: int) -> int:
         look = self._look
-        if look.wrap is not Wrap.CHANGES:
-            return look.height if look.wrap is Wrap.ALL else 1
-        if line.sign not in "+-":
+        if look.wrap is Wrap.CHANGES and line.sign not in "+-":
             found = look.search and len(line.text) > room and look.search.search(line.text)
             if not found or found.end() < room:
                 return 1
-        return max(1, min(_MOST_WRAPS, look.height // 2))
+        return look.most_lines
 
     def _cut(self, line: Line, room: int) -> list[range]:
         look, most_cuts = self._look, self._most_cuts(line, room)

@@ -17,6 +17,7 @@ from irtui.ui.diff_search import Matches
 from irtui.ui.drawing import draw
 from irtui.ui.pane import Pane
 from irtui.ui.patterns import pattern_of
+from irtui.ui.sheet import Arrangement, Opening, Sheet
 
 # Narrower than this, two panes would be too narrow to read.
 _WIDTH_FOR_TWO_PANES = 72
@@ -41,16 +42,23 @@ class DiffView(Pane):
         self._fold = True
         self._wrap = Wrap.CHANGES
         # What belongs to the present diff.
-        self.diff: Diff | None = None
+        self._sheet: Sheet | None = None
         self._abridged: Abridged | None = None
         self._message = ""  # shown in place of a diff
-        self._known_side: Mode | None = None  # one side alone, since the other is unknown
         self._origins: Sequence[Origin | None] = ()
         self._unfolded: set[int] = set()
         self._x = 0
-        self._matches: Matches | None = None  # found when they are first needed
         self._rows: Layout | None = None
         self._painter: RowPainter | None = None
+
+    @property
+    def diff(self) -> Diff | None:
+        return self._sheet.diff if self._sheet else None
+
+    @property
+    def opening(self) -> Opening:
+        arrangement = self._arrangement._replace(unfolded=frozenset())
+        return Opening(arrangement, self._look._replace(x=0, origins=()), self.body_height)
 
     @property
     def row_count(self) -> int:
@@ -92,16 +100,10 @@ class DiffView(Pane):
 
     # What is shown
 
-    def show(
-        self,
-        diff: Diff,
-        abridged: Abridged | None,
-        known_side: Mode | None,
-        headings: Headings | None = None,
-    ) -> None:
+    def show(self, sheet: Sheet, abridged: Abridged | None, headings: Headings | None) -> None:
         self._abridged = abridged
         self._headings = headings or self._usual_headings
-        self._replace(diff, known_side, message="")
+        self._replace(sheet, message="")
 
     def abridge(self, abridged: Abridged | None) -> None:
         """Fold the diff that is shown. A cursor that has been moved stays on its line."""
@@ -117,7 +119,7 @@ class DiffView(Pane):
             self._go_to_start()
 
     def show_message(self, message: str) -> None:
-        self._replace(None, None, message)
+        self._replace(None, message)
 
     def show_origins(self, origins: Sequence[Origin | None]) -> None:
         """One for each line of the after, or none to take them away."""
@@ -195,7 +197,7 @@ class DiffView(Pane):
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         if self._pattern:  # which may have scrolled to its match
             self._x = 0
-        self._pattern, self._matches = pattern, None
+        self._pattern = pattern
         self.restyle()
         self._jump_to_match(0)
 
@@ -225,7 +227,7 @@ class DiffView(Pane):
 
     def draw_edge(self, lines: list[Strip], shown: range) -> list[Strip]:
         if self._painter and self.row_count:
-            return self._painter.with_overview(lines, self.thumb(shown))
+            return self._painter.with_overview(lines, self.thumb(shown), self.body_height)
         message = draw(self.palette, self.size.width, [(f"  {self._message}", "dim")])
         blank = Strip.blank(self.size.width, self.palette())
         return [blank, message] + [blank] * (self.body_height - 2)
@@ -240,28 +242,47 @@ class DiffView(Pane):
         return [header.draw(self.palette, self.size.width)]
 
     @property
+    def _known_side(self) -> Mode | None:
+        return self._sheet.known_side if self._sheet else None
+
+    @property
     def _mode(self) -> Mode:
+        return self._known_side or self._arrangement.mode
+
+    @property
+    def _arrangement(self) -> Arrangement:
         is_narrow = self.size.width < _WIDTH_FOR_TWO_PANES
         is_unified = is_narrow if self._prefers_unified is None else self._prefers_unified
-        return self._known_side or self.solo or (Mode.UNIFIED if is_unified else Mode.SPLIT)
+        mode = self.solo or (Mode.UNIFIED if is_unified else Mode.SPLIT)
+        return Arrangement(mode, self._fold and not self.solo, frozenset(self._unfolded))
+
+    @property
+    def _look(self) -> Look:
+        return Look(
+            palette=self.palette,
+            width=self.size.width,
+            wrap=self._wrap,
+            most_lines=self._wrap.most_lines(self.body_height),
+            x=self._x,
+            search=self._pattern,
+            origins=self._origins,
+        )
 
     @property
     def _hunks(self) -> list[int]:
         return self._rows.hunks if self._rows else []
 
-    def _replace(self, diff: Diff | None, known_side: Mode | None, message: str) -> None:
-        self.diff, self._known_side, self._message = diff, known_side, message
+    def _replace(self, sheet: Sheet | None, message: str) -> None:
+        self._sheet, self._message = sheet, message
         self._origins = ()
         self._unfolded = set()
-        self._matches = None
         self._x = self.top = 0
         self._lay_out()
         self._go_to_start()
 
     def _go_to_start(self) -> None:
         """The first change, or the first that matches the search."""
-        matches = self._find_matches()
-        match = matches.first_changed() if matches else None
+        match = self._sheet.first_match(self._pattern) if self._sheet else None
         if match and self._row_of(match) is not None:
             self._go_to_match(match)
         else:
@@ -279,27 +300,15 @@ class DiffView(Pane):
 
     def _lay_out(self) -> None:
         """It draws nothing, since the cursor is yet to be placed."""
-        self._rows = None
-        if self.diff:
-            fold = self._fold and not self.solo
-            self._rows = Layout(
-                self.diff, self._mode, fold=fold, unfolded=self._unfolded, abridged=self._abridged
-            )
+        self._rows = self._sheet.layout(self._arrangement, self._abridged) if self._sheet else None
         self.cursor = min(self.cursor, max(0, self.row_count - 1))
         self.top = min(self.top, self.cursor)
         self._renew_painter()
 
     def _renew_painter(self) -> None:
-        look = Look(
-            palette=self.palette,
-            width=self.size.width,
-            height=self.body_height,
-            wrap=self._wrap,
-            x=self._x,
-            search=self._pattern,
-            origins=self._origins,
-        )
-        self._painter = None if self._rows is None else RowPainter(self._rows, look)
+        self._painter = None
+        if self._sheet and self._rows is not None:
+            self._painter = self._sheet.painter(self._rows, self._look)
 
     def _row_of(self, position: Position) -> int | None:
         return self._rows.row_of(position) if self._rows else None
@@ -321,9 +330,7 @@ class DiffView(Pane):
         return "" if self._known_side else "no change"
 
     def _find_matches(self) -> Matches | None:
-        if self._matches is None and self.diff and self._pattern:
-            self._matches = Matches(self.diff, self._pattern)
-        return self._matches
+        return self._sheet.matches(self._pattern) if self._sheet and self._pattern else None
 
     def _jump_to_match(self, direction: int) -> None:
         matches, position = self._find_matches(), self.position

@@ -7,6 +7,7 @@ from irtui.errors import IrtuiError
 from irtui.queries.source.behind import Behind
 from irtui.store import Capture
 from irtui.ui.background import Checkpoint, Workers
+from irtui.ui.sheet import Opening
 from irtui.ui.subject import Loaded, Subject, digest_of, load, summarise
 
 # A longer side would take too much time and memory for a diff that may never be asked for.
@@ -28,6 +29,7 @@ class Loader:
         self._worker = workers.add(self._fail)
         self._wanted: Subject | None = None  # until it has been handed over
         self._neighbours: Sequence[Subject] = ()
+        self._opening: Opening | None = None
         self._under_way: Subject | None = None
         self._ready: dict[Subject, Loaded] = {}
 
@@ -40,8 +42,11 @@ class Loader:
         self._wanted, self._neighbours = subject, ()
         self._go_on()
 
-    def prepare_around(self, shown: Loaded, neighbours: Sequence[Subject]) -> None:
+    def prepare_around(
+        self, shown: Loaded, neighbours: Sequence[Subject], opening: Opening
+    ) -> None:
         """The likeliest comes first. Any other diff is forgotten."""
+        self._opening = opening
         self._neighbours = list(filter(self._is_small, neighbours))
         self._ready = {each: self._ready[each] for each in neighbours if each in self._ready}
         self._ready[shown.subject] = shown
@@ -75,6 +80,8 @@ class Loader:
             loaded.digest = digest_of(loaded, checkpoint)
         if loaded.diff and not self.is_loading:
             loaded.summary = summarise(loaded, self._behind, checkpoint)
+        if loaded.sheet and self._opening and not self.is_loading:
+            loaded.sheet.paint_ahead(self._opening, loaded.abridged)
         return loaded
 
     def _finish(self, loaded: Loaded) -> None:

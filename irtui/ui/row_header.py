@@ -77,10 +77,7 @@ def _title(loaded: Loaded, overloads: Mapping[str, str]) -> list[Piece]:
 
 
 def _counts(loaded: Loaded) -> list[Piece] | None:
-    """Of the diff on screen, if it has two sides in one language."""
-    if loaded.diff is None or loaded.is_text:
-        return None
-    return count_pieces(loaded.diff.counts)
+    return None if loaded.counts is None else count_pieces(loaded.counts)
 
 
 def _modes(loaded: Loaded) -> list[str]:

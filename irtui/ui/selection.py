@@ -163,14 +163,9 @@ class Selection:
 
     def _show_loaded(self, loaded: Loaded) -> None:
         self.loaded = loaded
-        if loaded.diff:
-            abridged = loaded.digest.abridged if loaded.digest else None
-            self._diff.show(
-                loaded.diff,
-                abridged,
-                loaded.known_side,
-                _TWO_RUNS if loaded.is_of_two_runs else None,
-            )
+        if loaded.sheet:
+            headings = _TWO_RUNS if loaded.is_of_two_runs else None
+            self._diff.show(loaded.sheet, loaded.abridged, headings)
         else:
             self._diff.show_message(_NO_IR)
         place_cursor, self._place_cursor = self._place_cursor, None
@@ -208,7 +203,7 @@ class Selection:
         """Once all of the selected row is on screen."""
         if self.loaded and self.loaded.digest and self.loaded.summary:
             subjects = map(self._subject_of, self._passes.neighbours)
-            self._loader.prepare_around(self.loaded, list(subjects))
+            self._loader.prepare_around(self.loaded, list(subjects), self._diff.opening)
 
     def show_header(self) -> None:
         if self.loaded:

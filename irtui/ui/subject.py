@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from irtui.diff import Diff, Document, diff_snapshots
 from irtui.diff.compare import only_lines, without_debug_lines
 from irtui.diff.source_map import SourceMap, source_map_of
-from irtui.model import Location, Row
+from irtui.model import Counts, Location, Row
 from irtui.queries.earlier_run import EarlierRun
 from irtui.queries.sides import Sides, sides_of, sides_of_range
 from irtui.queries.source.behind import Behind
@@ -20,6 +21,7 @@ from irtui.render.layout import Abridged, Mode
 from irtui.render.texts import abridge_text
 from irtui.store import Capture
 from irtui.ui.background import Checkpoint
+from irtui.ui.sheet import Sheet
 
 # With more changed lines, a diff is shown before its repeats have been found.
 _ABRIDGED_AT_ONCE = 5000
@@ -65,6 +67,19 @@ class Loaded:
     digest: Digest | None = None  # that of a large diff follows it
     summary: Summary | None = None  # it follows the diff
 
+    @cached_property
+    def sheet(self) -> Sheet | None:
+        return Sheet(self.diff, self.known_side) if self.diff else None
+
+    @cached_property
+    def counts(self) -> Counts | None:
+        """Of the diff, if it has two sides in one language."""
+        return None if self.diff is None or self.is_text else self.diff.counts
+
+    @property
+    def abridged(self) -> Abridged | None:
+        return self.digest.abridged if self.digest else None
+
     @property
     def is_text(self) -> bool:
         """Whether it is one or two whole texts, and no diff."""
@@ -109,8 +124,7 @@ def load(capture: Capture, subject: Subject, checkpoint: Checkpoint) -> Loaded:
     # The lines are split on first use, which should be here and not on the keyboard's thread.
     _ = diff.before.lines, diff.compared_before.lines, diff.after.lines
     loaded = Loaded(subject, diff, known_side, note, bool(outcome and outcome.afters), source)
-    lines = len(diff.before.lines) + len(diff.after.lines) if loaded.is_text else sum(diff.counts)
-    if lines <= _ABRIDGED_AT_ONCE:
+    if sum(loaded.counts or (len(diff.before.lines), len(diff.after.lines))) <= _ABRIDGED_AT_ONCE:
         loaded.digest = digest_of(loaded, checkpoint)
     return loaded
 

@@ -20,9 +20,10 @@ from irtui.errors import IrtuiError
 from irtui.model import Invocation, Kind, Names, Run, Snapshot, Status, Unit
 from irtui.opening import open_capture
 from irtui.store.writer import Verdict
-from irtui.ui import subject
+from irtui.ui import diff_rows, subject
 from irtui.ui.app import Viewer
 from irtui.ui.keys import BY_NAME
+from irtui.ui.loader import Loader
 from tests.support import DATA, Recording, chain, make_capture
 from tests.ui.growing import Growing
 
@@ -452,6 +453,45 @@ async def test_the_neighbours_are_ready_before_the_key(tmp_path, monkeypatch):
         assert "+ b" in await user.press("k")
         assert compared.count("b") == compared.count("c") == 1
         assert "It is damaged." in await user.press("j", "j")
+
+
+async def test_a_neighbour_is_painted_before_the_key(tmp_path, monkeypatch):
+    painted, real = [], diff_rows.lines_of
+
+    def noted(layout, row):
+        painted.append(layout.diff.before.lines[0] + layout.diff.after.lines[0])
+        return real(layout, row)
+
+    monkeypatch.setattr(diff_rows, "lines_of", noted)
+    path = make_capture(tmp_path / "a.irtui", chain("text", "a\n", ("one", "b\n"), ("two", "c\n")))
+    async with viewing(path, size=(160, 40)) as user:
+        await user.wait_until(lambda: "bc" in painted and not user.viewer.is_busy)
+        painted.clear()
+        assert "+ c" in await user.press("j")
+        assert "+ b" in await user.press("k")
+        assert "ab" not in painted and "bc" not in painted
+
+
+@pytest.mark.parametrize("keys", [*"uzwTbL<", ("/", "2", "enter"), ("tab", "l", "g", "enter")])
+async def test_a_row_that_was_painted_ahead_follows_a_later_choice(tmp_path, monkeypatch, keys):
+    texts = [
+        "".join(f"line {n} {'word ' * 30}{step if n == 20 else ''}\n" for n in range(40))
+        for step in "abc"
+    ]
+    passes = ("one", texts[1]), ("two", texts[2])
+    path = make_capture(tmp_path / "a.irtui", chain("text", texts[0], *passes))
+
+    async def screens():
+        async with viewing(path, size=(160, 40)) as user:
+            await user.press("J", "K", *keys)
+            await user.press("J")
+            next_row = user.viewer.export_screenshot()
+            await user.press("K")
+            return next_row, user.viewer.export_screenshot()
+
+    prepared = await screens()
+    monkeypatch.setattr(Loader, "prepare_around", lambda *_: None)
+    assert prepared == await screens()
 
 
 async def test_the_diff_keeps_its_place_on_a_tall_screen():
