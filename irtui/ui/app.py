@@ -9,6 +9,7 @@ from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.containers import Container, Horizontal, Vertical
 from textual.screen import Screen
+from textual.widgets import Input
 
 from irtui.dialects.folding import demangled
 from irtui.errors import IrtuiError
@@ -174,11 +175,20 @@ class Viewer(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, in order, so that typing ahead of the screen is safe."""
-        is_covered = len(self.screen_stack) > 1
-        if not isinstance(event, events.Key) or event.is_forwarded or is_covered:
+        if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
+        elif len(self.screen_stack) > 1:
+            await self._pass_on(event)
         else:
             await self._type_ahead.take(event)
+
+    async def _pass_on(self, event: events.Key) -> None:
+        """Textual would apply a key such as backspace after the letters that arrived behind it."""
+        bound = self.active_bindings.get(event.key)
+        if bound and isinstance(bound.node, Input):
+            bound.node.call_later(bound.node.run_action, bound.binding.action)
+        else:
+            await super().on_event(event)
 
     def _must_keys_wait(self) -> bool:
         awaits_diff = self.selection.is_loading and not self.panes.is_menu_open
@@ -192,7 +202,7 @@ class Viewer(App[None]):
 
     async def _handle_key(self, event: events.Key) -> None:
         if len(self.screen_stack) > 1:  # a key that was held with it has opened a page
-            await super().on_event(event)
+            await self._pass_on(event)
         elif not self._prompt.is_open:
             if key := BY_NAME.get(event.key) or BY_NAME.get(event.character or ""):
                 self._perform(key)
@@ -202,7 +212,7 @@ class Viewer(App[None]):
             await self._prompt.close(accept=event.key == "enter")
             self._show_bottom_lines()
         else:
-            await super().on_event(event)
+            await self._pass_on(event)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for key in KEYS:

@@ -81,7 +81,7 @@ class Loader:
         if loaded.diff and not self.is_loading:
             loaded.summary = summarise(loaded, self._behind, checkpoint)
         if loaded.sheet and self._opening and not self.is_loading:
-            loaded.sheet.paint_ahead(self._opening, loaded.abridged)
+            loaded.sheet.paint_ahead(self._opening, loaded.abridged, checkpoint)
         return loaded
 
     def _finish(self, loaded: Loaded) -> None:

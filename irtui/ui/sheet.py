@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irtui.diff import Diff
 from irtui.render.layout import Abridged, Layout, Mode, Position
+from irtui.ui.background import Checkpoint
 from irtui.ui.diff_rows import Look, RowPainter
 from irtui.ui.diff_search import Matches
 
@@ -53,10 +54,14 @@ class Sheet:
     def first_match(self, pattern: re.Pattern[str] | None) -> Position | None:
         return self.matches(pattern).first_changed() if pattern else None
 
-    def paint_ahead(self, opening: Opening, abridged: Abridged | None) -> None:
+    def paint_ahead(
+        self, opening: Opening, abridged: Abridged | None, checkpoint: Checkpoint
+    ) -> None:
         """Paint the rows around the one on which the diff will open."""
         rows = self.layout(opening.arrangement, abridged)
+        checkpoint()
         match = self.first_match(opening.look.search)
+        checkpoint()
         start = rows.row_of(match) if match else None
         painter = self.painter(rows, opening.look)
         painter.paint_around(rows.first_change if start is None else start, opening.height)

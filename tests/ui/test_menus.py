@@ -125,6 +125,24 @@ def type_ahead(user, *keys):
         user.viewer.post_message(events.Key(key, key if len(key) == 1 else None))
 
 
+@pytest.mark.parametrize("opener", ["/", "ctrl+p"])
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ((*"abc", "backspace", "d"), "abd"),
+        ((*"add", "ctrl+u", *"mul"), "mul"),
+        ((*"ac", "left", "b", "home", "delete", "end", "d"), "bcd"),
+    ],
+)
+async def test_keys_that_arrive_together_edit_a_line_in_order(opener, keys, text):
+    async with viewing() as user:
+        await user.press(opener)
+        await user.wait_until(lambda: user.viewer.focused)
+        type_ahead(user, *keys)
+        await user.pilot.pause()
+        assert user.viewer.focused.value == text
+
+
 async def test_keys_that_are_typed_ahead_wait_for_their_menu(model, reads):
     async with viewing(model.path, at=1) as user:
         type_ahead(user, "O", "j", "M", "enter", "d", "d", "O", "f", *"setup", "enter")
