@@ -100,13 +100,14 @@ class Terminal:
             last = time.perf_counter()
         return last - self._since, size
 
-    def until_idle(self) -> None:
-        """Work in the background may draw nothing for a long time."""
+    def until_idle(self) -> float:
+        """Seconds from the last keys to the last byte, however long the work draws nothing."""
         process = psutil.Process(self._process.pid)
         process.cpu_percent()
-        self.settle(1)
+        seconds = self.settle(1)[0]
         while process.cpu_percent() > _IDLE_PERCENT:
-            self.settle(1)
+            seconds = max(seconds, self.settle(1)[0])
+        return seconds
 
     def press(self, key: str, times: int = 11) -> tuple[float, float]:
         """The median seconds and bytes of a key."""

@@ -140,8 +140,8 @@ def _time_views(path: str, way_there: str) -> None:
         for _ in range(3):
             with Terminal([*IRTUI, path]) as terminal:
                 terminal.until("What was compiled")
-                terminal.send(way_there).settle(1)
-                opened.append(terminal.send(keys).settle(1)[0])
+                terminal.send(way_there).until_idle()
+                opened.append(terminal.send(keys).until_idle())
                 moved.append(terminal.press("j", 3)[0])
         report(f"{view}: open", Cost(median(opened)))
         report(f"{view}: a key", Cost(median(moved)), "one frame", FRAME)
@@ -260,8 +260,8 @@ def viewer() -> None:
         report("Filter 100,000 rows", Cost(terminal.send("fpass33 \r").until(r"1,1\d\d match")))
     with Terminal([*IRTUI, xla]) as terminal:
         terminal.until("hunk 1/")
-        report("Hold `j` through 30 large passes", Cost(terminal.send("j" * 30).settle(1)[0]))
-        report("Their combined diff", Cost(terminal.send("v" + "k" * 20).settle(1)[0]))
+        report("Hold `j` through 30 large passes", Cost(terminal.send("j" * 30).until_idle()))
+        report("Their combined diff", Cost(terminal.send("v" + "k" * 20).until_idle()))
         report("Search it", Cost(terminal.send("/transpose(\r").until("found")))
 
 
