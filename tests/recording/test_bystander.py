@@ -451,6 +451,12 @@ def replace_capture(run):
     run.capture.write_text("another")
 
 
+def delete_spool(run):
+    """Files come and go in it meanwhile, so one try may not do."""
+    [spool] = run.temporary.iterdir()
+    wait_until(lambda: shutil.rmtree(spool, ignore_errors=True) or not spool.exists())
+
+
 def kill_helpers(run):
     for process in run.family()[1:]:
         with suppress(psutil.NoSuchProcess):
@@ -462,7 +468,7 @@ ACCIDENTS = {
     "deleted": (lambda run: run.capture.unlink(), "was deleted or moved"),
     "moved": (lambda run: run.capture.rename(f"{run.capture}.old"), "was deleted or moved"),
     "replaced": (replace_capture, "was replaced"),
-    "spool deleted": (lambda run: shutil.rmtree(*run.temporary.iterdir()), "temporary folder"),
+    "spool deleted": (delete_spool, "temporary folder"),
     "helpers killed": (kill_helpers, "saved"),
 }
 
