@@ -15,7 +15,8 @@ from irtui.ui.diff_rows import Look, RowPainter, Wrap
 from irtui.ui.subject import Loaded, Subject, digest_of, load
 
 # The diff pane, beside the list, in a terminal of 200 by 50.
-LOOK = Look(DARK, width=150, height=44, wrap=Wrap.CHANGES, x=0, search=None, origins=())
+WIDTH, HEIGHT = 150, 44
+LOOK = Look(DARK, WIDTH, Wrap.CHANGES, Wrap.CHANGES.most_lines(HEIGHT), 0, None, ())
 
 
 def screen_lines(loaded: Loaded) -> int:

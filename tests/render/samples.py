@@ -23,6 +23,6 @@ def laid_out(before, after, mode=Mode.SPLIT, unfolded=(), **options):
 
 
 def screen(layout, width=140, wrap=Wrap.CHANGES):
-    painter = RowPainter(layout, Look(DARK, width, 40, wrap, 0, None, ()))
+    painter = RowPainter(layout, Look(DARK, width, wrap, wrap.most_lines(40), 0, None, ()))
     strips = (strip for row in range(len(layout)) for strip in painter.draw(row, None))
     return "".join(f"{strip.text.rstrip()}\n" for strip in strips)
