@@ -15,8 +15,15 @@ from irtui.ui.diff_rows import Look, RowPainter, Wrap
 from irtui.ui.subject import Loaded, Subject, digest_of, load
 
 # The diff pane, beside the list, in a terminal of 200 by 50.
-WIDTH, HEIGHT = 150, 44
-LOOK = Look(DARK, WIDTH, Wrap.CHANGES, Wrap.CHANGES.most_lines(HEIGHT), 0, None, ())
+LOOK = Look(
+    DARK,
+    width=150,
+    wrap=Wrap.CHANGES,
+    most_lines=Wrap.CHANGES.most_lines(height=44),
+    x=0,
+    search=None,
+    origins=(),
+)
 
 
 def screen_lines(loaded: Loaded) -> int:

@@ -454,7 +454,12 @@ def replace_capture(run):
 def delete_spool(run):
     """Files come and go in it meanwhile, so one try may not do."""
     [spool] = run.temporary.iterdir()
-    wait_until(lambda: shutil.rmtree(spool, ignore_errors=True) or not spool.exists())
+
+    def try_to_delete():
+        shutil.rmtree(spool, ignore_errors=True)
+        return not spool.exists()
+
+    wait_until(try_to_delete)
 
 
 def kill_helpers(run):
